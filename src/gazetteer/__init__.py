@@ -1,0 +1,3 @@
+"""Gazetteer finds and organises what nobody registered."""
+
+__version__ = "0.1.0"

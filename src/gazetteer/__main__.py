@@ -1,0 +1,3 @@
+from gazetteer.cli.main import main
+
+main()

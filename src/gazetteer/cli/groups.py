@@ -1,0 +1,80 @@
+"""The command groups. Every command takes `--home` and `--json`, wherever they stand on the line."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from gazetteer.cli import session
+
+HomeOption = Annotated[
+    Path | None,
+    typer.Option("--home", metavar="DIR", help="The home. Default: GAZETTEER_HOME, or your user data folder."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document, the same as the API's.")]
+_SHARED = [
+    inspect.Parameter("home", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=HomeOption),
+    inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=JsonOption),
+]
+
+
+class Group(typer.Typer):
+    def __init__(self, help: str, *, add_completion: bool = False) -> None:
+        # Plain help, because loading Rich would double the time that `--help` takes.
+        super().__init__(
+            help=help,
+            no_args_is_help=True,
+            rich_markup_mode=None,
+            pretty_exceptions_enable=False,
+            add_completion=add_completion,
+            context_settings={"help_option_names": ["-h", "--help"]},
+        )
+
+    def command(self, name: str | None = None, **options: Any) -> Callable[[Any], Any]:
+        register = super().command(name, **options)
+
+        def decorate(function: Callable[..., None]) -> Callable[..., None]:
+            @wraps(function)
+            def run(*, home: Path | None, as_json: bool, **arguments: Any) -> None:
+                session.choose(home, as_json)
+                function(**arguments)
+
+            signature = inspect.signature(function)
+            run.__signature__ = signature.replace(parameters=[*signature.parameters.values(), *_SHARED])  # type: ignore[attr-defined]
+            run.__annotations__ = function.__annotations__ | {shared.name: shared.annotation for shared in _SHARED}
+            register(run)
+            return function
+
+        return decorate
+
+    def group(self, name: str, help: str) -> "Group":
+        child = Group(help)
+        self.add_typer(child, name=name)
+        return child
+
+
+app = Group("Find and organise what nobody registered: datasets, and news coverage.", add_completion=True)
+news = app.group("news", "Crawl outlets, and see when a topic was covered, by whom and in which words.")
+data = app.group("data", "Scan storage and logs, and find datasets, their content and their lineage.")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from gazetteer import __version__
+
+        print(f"gazetteer {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    session.choose(home, as_json)

@@ -1,0 +1,43 @@
+import gc
+import importlib
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+from gazetteer.cli import commands, session
+from gazetteer.cli.groups import Group, app
+from gazetteer.cli.output import note
+from gazetteer.core.errors import GazetteerError
+
+
+def application() -> Group:
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}")
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit code."""
+    try:
+        application()(list(arguments), prog_name="gazetteer")
+    except SystemExit as ended:
+        return int(ended.code or 0)
+    except GazetteerError as error:
+        note(f"Error: {error}")
+        return error.exit_code
+    except OSError as error:
+        note(f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
+        return 1
+    finally:
+        session.end()
+    return 0
+
+
+def main() -> None:
+    # Imports make many objects and no garbage; collecting as often as the default costs a fifth of the start-up.
+    gc.set_threshold(100_000, 20, 20)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

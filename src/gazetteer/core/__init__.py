@@ -1,0 +1,1 @@
+"""What both halves stand on: the record, the index, queries and steps."""

@@ -1,0 +1,56 @@
+"""Errors that a user can act on. Each message gives the value, the place and the next step."""
+
+import importlib
+from types import ModuleType
+
+
+class GazetteerError(Exception):
+    exit_code = 1
+    http_status = 500
+
+
+class InputError(GazetteerError):
+    """What the user gave cannot be used, and trying it again will not help."""
+
+    exit_code = 2
+    http_status = 400
+
+
+class NotFoundError(InputError):
+    http_status = 404
+
+
+class ForbiddenError(InputError):
+    http_status = 403
+
+
+class QueryError(InputError):
+    def __init__(self, problem: str, query: str, position: int) -> None:
+        super().__init__(problem, query, position)
+        self.problem, self.query, self.position = problem, query, position
+
+    def __str__(self) -> str:
+        start = max(0, self.position - 60)
+        excerpt = self.query[start : self.position + 60].replace("\n", " ")
+        return f"{self.problem} (character {self.position + 1})\n  {excerpt}\n  {' ' * (self.position - start)}^"
+
+
+class StorageError(GazetteerError):
+    """The record or the index cannot be read or written."""
+
+    http_status = 503
+
+
+class MissingExtraError(GazetteerError):
+    http_status = 501
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional library, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"This needs the '{extra}' extra ({error.name} is not installed). "
+            f'In a clone of Gazetteer, run: pip install ".[{extra}]"'
+        ) from error

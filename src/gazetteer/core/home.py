@@ -1,0 +1,110 @@
+"""A home: one folder of settings, with the record, index and workers that they choose."""
+
+import os
+import secrets
+import threading
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from sqlalchemy import Connection
+
+from gazetteer.core import migrations
+from gazetteer.core.database import Database, get_fact, set_fact
+from gazetteer.core.errors import InputError
+from gazetteer.core.settings import load_settings
+
+if TYPE_CHECKING:
+    from gazetteer.core.index.engine import Engine
+    from gazetteer.core.sandbox import Executor
+
+RECORD_FILE = "gazetteer.db"
+
+
+def home_path(path: str | Path | None = None) -> Path:
+    if chosen := path or os.environ.get("GAZETTEER_HOME"):
+        return Path(chosen).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_data_path("gazetteer", appauthor=False)
+
+
+class Home:
+    """Opens the home at `path`, creating it if need be. Keyword arguments override settings."""
+
+    def __init__(self, path: str | Path | None = None, **options: Any) -> None:
+        self.path = home_path(path)
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.settings = load_settings(self.path, options)
+            url = self.settings.database_url
+            if not url and not (self.path / RECORD_FILE).exists():
+                (self.path / RECORD_FILE).touch(mode=0o600)
+        except OSError as error:
+            raise InputError(f"Cannot use {self.path} as the home: {error.strerror}. Choose one with --home.") from None
+        self.database = Database(url.get_secret_value() if url else self.path / RECORD_FILE)
+        #: Set when the process is asked to stop. Long work checks it between batches.
+        self.stopping = threading.Event()
+        #: Whether a search first applies what the index has missed. A server leaves that to its background work.
+        self.catches_up_on_read = True
+        self._executors: dict[str, Executor] = {}
+        self._lock = threading.Lock()
+        self._migrate()
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self.database.read()
+
+    def write(self) -> AbstractContextManager[Connection]:
+        return self.database.write()
+
+    def folder(self, name: str) -> Path:
+        """A private folder inside the home."""
+        folder = self.path / name
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+    @cached_property
+    def secret(self) -> bytes:
+        """32 random bytes that stay with the record. Do not first ask for them inside a write."""
+        with self.read() as connection:
+            stored = get_fact(connection, "secret")
+        if stored is None:
+            with self.write() as connection:
+                stored = get_fact(connection, "secret") or secrets.token_hex(32)
+                set_fact(connection, "secret", stored)
+        return bytes.fromhex(stored)
+
+    @cached_property
+    def engine(self) -> "Engine":
+        from gazetteer.core.index.tantivy_engine import TantivyEngine
+
+        return TantivyEngine(self.folder("index"))
+
+    def executor(self, lane: str = "main") -> "Executor":
+        """Each lane has workers of its own, so a backlog in one never delays another."""
+        from gazetteer.core.sandbox import Sandbox
+
+        with self._lock:
+            if lane not in self._executors:
+                workers = 1 if lane == "important" else self.settings.workers
+                self._executors[lane] = Sandbox(workers, self.settings.worker_memory_mb)
+            return self._executors[lane]
+
+    def close(self) -> None:
+        with self._lock:
+            while self._executors:
+                self._executors.popitem()[1].close()
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _migrate(self) -> None:
+        with self.read() as connection:
+            revision = migrations.stored_revision(connection)
+        if migrations.needs_upgrade(revision):
+            migrations.upgrade(self.database)

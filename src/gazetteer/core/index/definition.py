@@ -1,0 +1,50 @@
+"""What a half declares about its index."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+from sqlalchemy.sql import ColumnElement
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Kind(StrEnum):
+    #: Tokens joined by spaces, or a list of such strings. Matched with positions; no phrase spans two strings.
+    TEXT = "text"
+    #: Words joined by spaces. Counted, and never matched.
+    COUNTED = "counted"
+    #: An exact string or a list of them. Matched and counted.
+    KEYWORD = "keyword"
+    #: Matched, counted and sorted by.
+    INTEGER = "integer"
+    #: Sorted and weighted by.
+    FLOAT = "float"
+
+
+@dataclass(frozen=True)
+class IndexDefinition:
+    name: str
+    #: Raise it when `documents` changes, and the index rebuilds itself. A change of `fields` does so too.
+    version: int
+    #: Besides the integer `id`, which every document has. Nothing is stored: rows come from the record.
+    fields: Mapping[str, Kind]
+    #: The record's integer key.
+    key: ColumnElement[int]
+    #: Given a condition on `key`, a frame with `id` and the fields, for the rows that belong in the index.
+    #: A null is a missing value. Values in one list, and counted words, must be distinct.
+    documents: Callable[[Connection, ColumnElement[bool]], "pl.DataFrame"]
+    batch_size: int = 50_000
+
+    @property
+    def all_fields(self) -> dict[str, Kind]:
+        return {"id": Kind.INTEGER, **self.fields}
+
+    @property
+    def layout(self) -> str:
+        described = repr([(name, kind.value) for name, kind in self.all_fields.items()])
+        return f"{self.version}-{hashlib.sha256(described.encode()).hexdigest()[:12]}"

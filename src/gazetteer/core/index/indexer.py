@@ -1,0 +1,154 @@
+"""Keeps an index equal to the record. Applying an entry twice does no harm: it reads the rows as they are now."""
+
+import secrets
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, exists, func, select, update
+from sqlalchemy.sql import ColumnElement
+
+from gazetteer.core.database import among, put_rows
+from gazetteer.core.errors import StorageError
+from gazetteer.core.home import Home
+from gazetteer.core.index.definition import IndexDefinition
+from gazetteer.core.index.engine import Searcher, Writer
+from gazetteer.core.index.outbox import Run, merge_runs
+from gazetteer.core.progress import Progress, silent
+from gazetteer.core.query.tree import AnyOf, Node, Range
+from gazetteer.core.tables import indexes, outbox
+
+_DOCUMENTS_PER_COMMIT = 1_000_000
+_LONG_RUN = 500
+
+
+def open_index(home: Home, definition: IndexDefinition) -> Searcher:
+    """A view to search and count in. A lost or outdated index is rebuilt first."""
+    state = _state(home, definition)
+    if state is not None and state.is_behind and home.catches_up_on_read:
+        catch_up(home, definition, wait=False)
+        state = _state(home, definition)
+    if (searcher := _searcher(home, definition, state)) is None:
+        catch_up(home, definition)
+        searcher = _searcher(home, definition, _state(home, definition))
+    if searcher is None:
+        raise StorageError(f"The index '{definition.name}' cannot be opened. Run `gazetteer reindex`.")
+    return searcher
+
+
+def index_version(home: Home, definition: IndexDefinition) -> str:
+    """Changes whenever the index does, so it can key a cache."""
+    state = _state(home, definition)
+    return "" if state is None else f"{state.generation}.{state.commits}"
+
+
+def catch_up(home: Home, definition: IndexDefinition, *, wait: bool = True, progress: Progress = silent) -> None:
+    """Make all that was committed so far searchable. Without `wait`, leave it to whoever is already at it."""
+    from gazetteer.core.leases import hold
+
+    state = _state(home, definition)
+    if state is not None and not state.is_behind and _searcher(home, definition, state) is not None:
+        return
+    with hold(home.database, f"index:{definition.name}", wait=wait) as mine:
+        if not mine:
+            return
+        state = _state(home, definition)
+        if state is None or _searcher(home, definition, state) is None:
+            _build(home, definition, progress)
+        elif state.is_behind:
+            _apply_outbox(home, definition, state.generation, progress)
+
+
+def rebuild(home: Home, definition: IndexDefinition, progress: Progress = silent) -> int:
+    """Build the index anew while the old one goes on answering. Returns the number of documents."""
+    from gazetteer.core.leases import hold
+
+    with hold(home.database, f"index:{definition.name}"):
+        return _build(home, definition, progress)
+
+
+def _state(home: Home, definition: IndexDefinition) -> Row[Any] | None:
+    is_behind = exists().where(outbox.c.index_name == definition.name).label("is_behind")
+    with home.read() as connection:
+        return connection.execute(select(indexes, is_behind).where(indexes.c.name == definition.name)).first()
+
+
+def _searcher(home: Home, definition: IndexDefinition, state: Row[Any] | None) -> Searcher | None:
+    if state is None or state.layout != definition.layout:
+        return None
+    return home.engine.searcher(definition, state.generation, state.commits)
+
+
+def _build(home: Home, definition: IndexDefinition, progress: Progress) -> int:
+    generation, key, added = secrets.token_hex(6), definition.key, 0
+    with home.read() as connection:
+        covered = connection.scalars(select(outbox.c.id).where(outbox.c.index_name == definition.name)).all()
+        start, last = connection.scalar(select(func.min(key))), connection.scalar(select(func.max(key)))
+    home.engine.create(definition, generation)
+    with home.engine.writer(definition, generation) as writer:
+        while start is not None and last is not None and start <= last:
+            end = min(start + definition.batch_size - 1, last)
+            with home.read() as connection:
+                documents = definition.documents(connection, key.between(start, end))
+                start = connection.scalar(select(func.min(key)).where(key > end))
+            writer.add(documents)
+            added += documents.height
+            progress(f"indexing {definition.name}", end, last)
+        writer.commit()
+    with home.write() as connection:
+        state = {"name": definition.name, "layout": definition.layout, "generation": generation, "commits": 0}
+        put_rows(connection, indexes, [state])
+        connection.execute(delete(outbox).where(among(connection, outbox.c.id, covered)))
+    home.engine.keep_only(definition, generation)
+    return added
+
+
+def _apply_outbox(home: Home, definition: IndexDefinition, generation: str, progress: Progress) -> None:
+    with home.read() as connection:
+        entries = connection.execute(select(outbox).where(outbox.c.index_name == definition.name)).all()
+    total, done = sum(entry.size for entry in entries), 0
+    with home.engine.writer(definition, generation) as writer:
+        group: list[Row[Any]] = []
+        committed = 0
+        for entry in entries:
+            group.append(entry)
+            done += entry.size
+            if done - committed >= _DOCUMENTS_PER_COMMIT or entry is entries[-1]:
+                _apply(home, definition, writer, group)
+                group, committed = [], done
+                progress(f"indexing {definition.name}", done, total)
+
+
+def _apply(home: Home, definition: IndexDefinition, writer: Writer, entries: list[Row[Any]]) -> None:
+    runs = merge_runs((first, last) for entry in entries for first, last in entry.runs)
+    for keys in _batches(runs, definition.batch_size):
+        with home.read() as connection:
+            in_record, in_index = _conditions(connection, definition, keys)
+            documents = definition.documents(connection, in_record)
+        writer.remove(in_index)
+        writer.add(documents)
+    writer.commit()
+    with home.write() as connection:
+        # By id, not "up to": an entry with a lower id may have been committed since we read.
+        connection.execute(delete(outbox).where(among(connection, outbox.c.id, [entry.id for entry in entries])))
+        connection.execute(
+            update(indexes).where(indexes.c.name == definition.name).values(commits=indexes.c.commits + 1)
+        )
+
+
+def _batches(runs: list[Run], size: int) -> Iterator[range | list[int]]:
+    scattered: list[int] = []
+    for first, last in runs:
+        keys = range(first, last + 1)
+        if len(keys) < _LONG_RUN:
+            scattered += keys
+        else:
+            yield from (keys[start : start + size] for start in range(0, len(keys), size))
+    yield from (scattered[start : start + size] for start in range(0, len(scattered), size))
+
+
+def _conditions(
+    connection: Connection, definition: IndexDefinition, keys: range | list[int]
+) -> tuple[ColumnElement[bool], Node]:
+    if isinstance(keys, range):
+        return definition.key.between(keys[0], keys[-1]), Range("id", keys[0], keys[-1])
+    return among(connection, definition.key, keys), AnyOf("id", tuple(keys))

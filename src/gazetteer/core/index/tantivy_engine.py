@@ -1,0 +1,214 @@
+"""The embedded engine: one Tantivy folder for each generation."""
+
+import shutil
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import tantivy
+
+from gazetteer.core.errors import InputError, StorageError
+from gazetteer.core.index.counting import MAX_BUCKETS, Aggregation, Bucket, Top, from_answer, to_request
+from gazetteer.core.index.definition import IndexDefinition, Kind
+from gazetteer.core.index.engine import ByField, ByScore, Hits
+from gazetteer.core.index.tantivy_query import Translator
+from gazetteer.core.query.tree import Node, Term
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_WRITER_HEAP_BYTES = 96_000_000
+# Tantivy cuts a list of top values without regard to ties, so we ask for more and cut it ourselves.
+_TIE_MARGIN = 64
+
+
+class TantivyEngine:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._views: dict[str, tuple[str, int, TantivySearcher]] = {}
+        self._lock = threading.Lock()
+
+    def create(self, definition: IndexDefinition, generation: str) -> None:
+        with _explained():
+            path = self._path(definition, generation)
+            path.mkdir(mode=0o700, parents=True)
+            tantivy.Index(_schema(definition), str(path))
+
+    def searcher(self, definition: IndexDefinition, generation: str, commits: int) -> "TantivySearcher | None":
+        path = self._path(definition, generation)
+        with self._lock:
+            view = self._views.get(definition.name)
+            if view is None or view[:2] != (generation, commits) or not path.exists():
+                try:
+                    view = (generation, commits, TantivySearcher(_open(path), definition))
+                except (ValueError, OSError):
+                    return None
+                self._views[definition.name] = view
+            return view[2]
+
+    @contextmanager
+    def writer(self, definition: IndexDefinition, generation: str) -> Iterator["TantivyWriter"]:
+        with _explained():
+            writer = TantivyWriter(_open(self._path(definition, generation)), definition)
+        try:
+            yield writer
+        finally:
+            writer.close()
+
+    def keep_only(self, definition: IndexDefinition, generation: str) -> None:
+        for path in self._folder.glob(f"{definition.name}.*"):
+            if path != self._path(definition, generation):
+                shutil.rmtree(path, ignore_errors=True)
+
+    def _path(self, definition: IndexDefinition, generation: str) -> Path:
+        return self._folder / f"{definition.name}.{generation}"
+
+
+class TantivySearcher:
+    def __init__(self, index: tantivy.Index, definition: IndexDefinition) -> None:
+        self._searcher = index.searcher()
+        self._translate = Translator(index.schema, definition.all_fields)
+
+    def count(self, query: Node) -> int:
+        with _explained():
+            result: Any = self._searcher.search(self._translate(query), 1, order_by_field="id")
+        return int(result.count)
+
+    def search(self, query: Node, order: ByField | ByScore, limit: int, offset: int = 0) -> Hits:
+        limit = min(limit, self._searcher.num_docs - offset)
+        if limit <= 0:
+            return Hits(self.count(query), [], [])
+        options: dict[str, Any]
+        if isinstance(order, ByScore):
+            options = {"weight_by_field": order.weight}
+        else:
+            direction = tantivy.Order.Desc if order.descending else tantivy.Order.Asc
+            options = {"order_by_field": order.field, "order": direction}
+        with _explained():
+            result: Any = self._searcher.search(self._translate(query), limit, offset=offset, **options)
+            hits = result.hits
+            ids: Any = self._searcher.fast_field_values("id", [address for _, address in hits])
+        return Hits(result.count, ids, [score for score, _ in hits] if isinstance(order, ByScore) else [])
+
+    def aggregate(self, query: Node, aggregations: Mapping[str, Aggregation]) -> dict[str, list[Bucket]]:
+        counted: dict[str, list[Bucket]] = {}
+        asked = {name: _widened(aggregation, 1) for name, aggregation in aggregations.items()}
+        while asked:
+            with _explained():
+                requests = {name: to_request(aggregation) for name, aggregation in asked.items()}
+                answers = self._searcher.aggregate(self._translate(query), requests)
+            counted |= {name: from_answer(aggregations[name], answers[name]) for name in asked}
+            asked = {
+                name: _widened(aggregation, 8)
+                for name, aggregation in asked.items()
+                if _cuts_a_tie(aggregation, answers[name], counted[name])
+            }
+        return counted
+
+    def frequencies(self, field: str, terms: Sequence[str]) -> list[int]:
+        # `doc_freq` still counts replaced documents, until their segment is merged.
+        return [self.count(Term(field, term)) for term in terms]
+
+
+def _widened(aggregation: Aggregation, factor: int) -> Aggregation:
+    if not isinstance(aggregation, Top) or aggregation.then is not None:
+        return aggregation
+    return replace(
+        aggregation, size=max(aggregation.size, min(aggregation.size * factor + _TIE_MARGIN, MAX_BUCKETS // 2))
+    )
+
+
+def _cuts_a_tie(asked: Aggregation, answer: Mapping[str, Any], kept: list[Bucket]) -> bool:
+    if _widened(asked, 8) == asked or not kept or not answer["sum_other_doc_count"]:
+        return False
+    return bool(min(bucket["doc_count"] for bucket in answer["buckets"]) == kept[-1].total)
+
+
+class TantivyWriter:
+    def __init__(self, index: tantivy.Index, definition: IndexDefinition) -> None:
+        self._translate = Translator(index.schema, definition.all_fields)
+        self._writer = _take_writer(index)
+
+    def remove(self, query: Node) -> None:
+        with _explained():
+            self._writer.delete_documents_by_query(self._translate(query))
+
+    def add(self, documents: "pl.DataFrame") -> None:
+        import polars as pl
+
+        # `add_json` rejects nulls, so rows go in groups that lack the same fields.
+        sparse = [column.name for column in documents if column.has_nulls()]
+        groups = [documents]
+        if sparse:
+            gaps = pl.sum_horizontal(pl.col(name).is_null().cast(pl.Int64) * 2**bit for bit, name in enumerate(sparse))
+            groups = documents.with_columns(_gaps=gaps).partition_by("_gaps", include_key=False)
+        add_json = self._writer.add_json
+        with _explained():
+            for group in groups:
+                present = group.select(column.name for column in group if not column.has_nulls())
+                for line in present.write_ndjson().split("\n")[:-1]:
+                    add_json(line)
+
+    def commit(self) -> None:
+        with _explained():
+            self._writer.commit()
+
+    def close(self) -> None:
+        with _explained():
+            self._writer.wait_merging_threads()
+
+
+def _take_writer(index: tantivy.Index) -> tantivy.IndexWriter:
+    # The lease is ours, but a killed holder's lock can outlast it by a moment.
+    deadline = time.monotonic() + 10
+    while True:
+        try:
+            return index.writer(_WRITER_HEAP_BYTES, 1)
+        except ValueError as error:
+            if "LockBusy" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+
+
+def _schema(definition: IndexDefinition) -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name, kind in definition.all_fields.items():
+        match kind:
+            case Kind.TEXT:
+                builder.add_text_field(name, tokenizer_name="whitespace")
+            case Kind.COUNTED:
+                builder.add_text_field(name, fast=True, tokenizer_name="counted", index_option="basic")
+            case Kind.KEYWORD:
+                builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
+            case Kind.INTEGER:
+                builder.add_integer_field(name, indexed=True, fast=True)
+            case Kind.FLOAT:
+                builder.add_float_field(name, fast=True)
+    return builder.build()
+
+
+def _open(path: Path) -> tantivy.Index:
+    index = tantivy.Index.open(str(path))
+    index.config_reader("manual")
+    # Counted words fill a column and no postings: as a term, the whole string is dropped for its length.
+    no_terms = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.remove_long(0))
+    index.register_tokenizer("counted", no_terms.build())
+    index.register_fast_field_tokenizer("counted", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).build())
+    return index
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        if any(sign in str(error).lower() for sign in ("limit was exceeded", "max expansions", "size limit", "states")):
+            raise InputError(f"This is too much for one request; narrow the query or the period. ({error})") from error
+        raise StorageError(
+            f"The index failed: {error}. Nothing in the record is lost. "
+            "Check the free disk space, then run `gazetteer reindex`."
+        ) from error

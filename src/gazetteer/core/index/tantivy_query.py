@@ -1,0 +1,66 @@
+"""The query tree as Tantivy's queries."""
+
+from collections.abc import Mapping
+
+from tantivy import FieldType, Occur, Query, Schema
+
+from gazetteer.core.index.definition import Kind
+from gazetteer.core.query import tree
+
+
+class Translator:
+    def __init__(self, schema: Schema, fields: Mapping[str, Kind]) -> None:
+        self.schema, self.fields = schema, fields
+
+    def __call__(self, node: tree.Node) -> Query:
+        match node:
+            case tree.Everything():
+                return Query.all_query()
+            case tree.And(parts):
+                return self.conjunction(parts)
+            case tree.Not():
+                return self.conjunction((node,))
+            case tree.Or(()):
+                return Query.empty_query()
+            case tree.Or(parts, best_only=True):
+                return Query.disjunction_max_query([self(part) for part in parts])
+            case tree.Or(parts):
+                return Query.boolean_query([(Occur.Should, self(part)) for part in parts])
+            case tree.Scored(part, weight, constant):
+                return (Query.const_score_query if constant else Query.boost_query)(self(part), weight)
+            case _:
+                return self.leaf(node)
+
+    def leaf(self, node: tree.Term | tree.AnyOf | tree.Phrase | tree.Prefix | tree.Fuzzy | tree.Range) -> Query:
+        schema = self.schema
+        match node:
+            case tree.Term(field, value):
+                return Query.term_query(schema, field, value, "freq")
+            case tree.AnyOf(field, values):
+                return Query.term_set_query(schema, field, values) if values else Query.empty_query()
+            case tree.Prefix(field, start):
+                return Query.regex_query(schema, field, _literal(start) + "(?s:.*)")
+            case tree.Phrase(field, tokens, prefix=True):
+                # `phrase_prefix_query` silently keeps only the first 50 completions.
+                return Query.regex_phrase_query(
+                    schema, field, [*map(_literal, tokens[:-1]), _literal(tokens[-1]) + ".*"]
+                )
+            case tree.Phrase(field, tokens):
+                return Query.phrase_query(schema, field, list(tokens))
+            case tree.Fuzzy(field, token, edits):
+                return Query.fuzzy_term_query(schema, field, token, edits)
+            case tree.Range(field, None, None):
+                return Query.exists_query(field)
+            case tree.Range(field, low, high):
+                kind = FieldType.Float if self.fields[field] is Kind.FLOAT else FieldType.Integer
+                return Query.range_query(schema, field, kind, low, high)
+
+    def conjunction(self, parts: tuple[tree.Node, ...]) -> Query:
+        required = [(Occur.Must, self(part)) for part in parts if not isinstance(part, tree.Not)]
+        excluded = [(Occur.MustNot, self(part.part)) for part in parts if isinstance(part, tree.Not)]
+        # Exclusions alone would match nothing.
+        return Query.boolean_query((required or [(Occur.Must, Query.all_query())]) + excluded)
+
+
+def _literal(text: str) -> str:
+    return "".join(character if character.isalnum() else f"\\x{{{ord(character):x}}}" for character in text)

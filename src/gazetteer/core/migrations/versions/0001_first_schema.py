@@ -1,0 +1,132 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+ORDERED_TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "facts",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_facts")),
+    )
+    op.create_table(
+        "indexes",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("layout", sa.Text(), nullable=False),
+        sa.Column("generation", sa.Text(), nullable=False),
+        sa.Column("commits", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_indexes")),
+    )
+    op.create_table(
+        "leases",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("machine", sa.Text(), nullable=False),
+        sa.Column("pid", sa.Integer(), nullable=False),
+        sa.Column("process_started", sa.Double(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_leases")),
+    )
+    op.create_index(op.f("ix_leases_owner"), "leases", ["owner"], unique=False)
+    op.create_table(
+        "outbox",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("index_name", sa.Text(), nullable=False),
+        sa.Column("runs", sa.JSON(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_outbox")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_outbox_index_name"), "outbox", ["index_name"], unique=False)
+    op.create_table(
+        "sources",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("location", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("excludes", sa.JSON(), nullable=True),
+        sa.Column("scanned_at", sa.Double(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_sources")),
+        sa.UniqueConstraint("location", name=op.f("uq_sources_location")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "step_statuses",
+        sa.Column("step", sa.Text(), nullable=False),
+        sa.Column("item", sa.BigInteger(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("finished_at", sa.Double(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("retry_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("step", "item", name=op.f("pk_step_statuses")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_step_statuses_step_outcome"), "step_statuses", ["step", "outcome"], unique=False)
+    op.create_table(
+        "datasets",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("source_id", ID, nullable=True),
+        sa.Column("path", ORDERED_TEXT, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), server_default="dataset", nullable=False),
+        sa.Column("storage", sa.Text(), server_default="file", nullable=False),
+        sa.Column("state", sa.Text(), server_default="live", nullable=False),
+        sa.Column("format", sa.Text(), nullable=True),
+        sa.Column("members", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=True),
+        sa.Column("rows", sa.BigInteger(), nullable=True),
+        sa.Column("modified_at", sa.Double(), nullable=True),
+        sa.Column("owner", sa.Text(), nullable=True),
+        sa.Column("permissions", sa.Text(), nullable=True),
+        sa.Column("world_readable", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("sample_member_id", sa.BigInteger(), nullable=True),
+        sa.Column("first_seen_at", sa.Double(), nullable=True),
+        sa.Column("annotated", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("centrality", sa.Double(), server_default="0", nullable=False),
+        sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_datasets_source_id"), ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_datasets")),
+        sa.UniqueConstraint("path", name=op.f("uq_datasets_path")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_datasets_name"), "datasets", ["name"], unique=False)
+    op.create_index(op.f("ix_datasets_sample_member_id"), "datasets", ["sample_member_id"], unique=False)
+    op.create_index(op.f("ix_datasets_source_id"), "datasets", ["source_id"], unique=False)
+    op.create_table(
+        "members",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.Column("path", ORDERED_TEXT, nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=True),
+        sa.Column("modified_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_members_dataset_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_members")),
+        sa.UniqueConstraint("path", name=op.f("uq_members_path")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_members_dataset_id"), "members", ["dataset_id"], unique=False)
+    op.create_table(
+        "readings",
+        sa.Column("member_id", ID, nullable=False),
+        sa.Column("read_at", sa.Double(), nullable=False),
+        sa.Column("format", sa.Text(), nullable=True),
+        sa.Column("rows", sa.BigInteger(), nullable=True),
+        sa.Column("width", sa.Integer(), nullable=False),
+        sa.Column("columns", sa.JSON(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=True),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("problems", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["member_id"], ["members.id"], name=op.f("fk_readings_member_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("member_id", name=op.f("pk_readings")),
+    )

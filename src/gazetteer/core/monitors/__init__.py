@@ -1,0 +1,1 @@
+"""One engine of checks and alerts for both halves."""

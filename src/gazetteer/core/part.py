@@ -1,0 +1,20 @@
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from gazetteer.core.index.definition import IndexDefinition
+from gazetteer.core.jobs import Job
+from gazetteer.core.steps import Step
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one area of the product hands to `status`, `reindex` and the server's background work."""
+
+    indexes: Sequence[IndexDefinition] = ()
+    steps: Sequence[Step[Any, Any]] = ()
+    jobs: Sequence[Job] = ()
+    #: Counts for `status` and the metrics, such as {"articles": 12}. It must be cheap at any size.
+    totals: Callable[[Connection], Mapping[str, int]] | None = None

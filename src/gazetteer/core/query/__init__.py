@@ -1,0 +1,1 @@
+"""What users type, and the tree that the index engines answer."""

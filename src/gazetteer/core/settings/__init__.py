@@ -1,0 +1,81 @@
+"""Settings come from `gazetteer.toml` in the home, then `GAZETTEER_*` variables, then options."""
+
+import difflib
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, get_origin
+
+from pydantic import ValidationError
+
+from gazetteer.core.errors import InputError
+from gazetteer.core.settings.catalog import CatalogSettings
+from gazetteer.core.settings.content import ContentSettings
+from gazetteer.core.settings.formats import FormatSettings
+from gazetteer.core.settings.lineage import LineageSettings
+from gazetteer.core.settings.monitors import MonitorSettings
+from gazetteer.core.settings.news import NewsSettings
+from gazetteer.core.settings.search import SearchSettings
+from gazetteer.core.settings.server import ServerSettings
+from gazetteer.core.settings.storage import StorageSettings
+
+FILE_NAME = "gazetteer.toml"
+
+
+class Settings(
+    NewsSettings,
+    CatalogSettings,
+    FormatSettings,
+    ContentSettings,
+    SearchSettings,
+    LineageSettings,
+    MonitorSettings,
+    ServerSettings,
+    StorageSettings,
+):
+    """Every section's keys, side by side."""
+
+
+def load_settings(home: Path, options: Mapping[str, Any]) -> Settings:
+    """An option that is None was not given."""
+    file = home / FILE_NAME
+    given = {key: (value, f"'{key}' in {file}") for key, value in _read_file(file).items()}
+    for key, field in Settings.model_fields.items():
+        variable = f"GAZETTEER_{key.upper()}"
+        if text := os.environ.get(variable):
+            given[key] = (_from_variable(text, get_origin(field.annotation)), variable)
+    given |= {key: (value, f"the option '{key}'") for key, value in options.items() if value is not None}
+    try:
+        return Settings(**{key: value for key, (value, _) in given.items()})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = str(problem["loc"][0]) if problem["loc"] else ""
+        place = given[key][1] if key in given else "the settings"
+        if problem["type"] == "extra_forbidden" and key not in Settings.model_fields:
+            close = difflib.get_close_matches(key, list(Settings.model_fields), n=1)
+            hint = f"Did you mean '{close[0]}'?" if close else "`gazetteer settings` lists them all."
+            raise InputError(f"There is no setting {place}. {hint}") from None
+        # The value stays out of the message: it may be a password.
+        raise InputError(f"Cannot use {place}: {problem['msg']}.") from None
+
+
+def _read_file(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{file} is not TOML in UTF-8: {error}") from None
+
+
+def _from_variable(text: str, container: Any) -> Any:
+    """Lists and tables are JSON; a list of plain words may also be separated by commas."""
+    if container not in (list, tuple, dict):
+        return text
+    with suppress(ValueError):
+        if isinstance(value := json.loads(text), list | dict):
+            return value
+    return [part.strip() for part in text.split(",")]

@@ -1,0 +1,5 @@
+from gazetteer.core.settings.section import Section
+
+
+class CatalogSettings(Section):
+    """Sources and scans"""

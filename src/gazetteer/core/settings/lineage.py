@@ -1,0 +1,5 @@
+from gazetteer.core.settings.section import Section
+
+
+class LineageSettings(Section):
+    """Lineage"""

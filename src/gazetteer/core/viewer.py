@@ -1,0 +1,21 @@
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Role: TypeAlias = Literal["viewer", "editor", "admin"]
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """Who is asking. Operations that return values from a dataset, or record an author, take one."""
+
+    name: str
+    role: Role
+    teams: frozenset[str] = frozenset()
+
+    def may_see_content(self, world_readable: bool, team: str | None) -> bool:
+        """Samples, values and content tokens reach no further than the source lets them."""
+        return world_readable or self.role == "admin" or team in self.teams
+
+
+#: Whoever can open the home's files: the command line, the library, and a server without sign-in.
+OWNER = Viewer("local", "admin")

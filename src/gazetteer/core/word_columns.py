@@ -1,0 +1,42 @@
+"""The rules of `words`, on whole columns. Results are words joined by single spaces; a null stays null."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from gazetteer.core import words
+
+
+def fold(texts: pl.Series) -> pl.Series:
+    return _beyond_ascii(texts.str.to_lowercase(), texts, _fold_unicode)
+
+
+def spaced_words(texts: pl.Series) -> pl.Series:
+    return fold(texts).str.replace_all(words.SEPARATORS, " ").str.strip_chars(" ")
+
+
+def spaced_tokens(spaced: pl.Series) -> pl.Series:
+    """Takes the result of `spaced_words`."""
+    return _beyond_ascii(spaced, spaced, _split_unspaced)
+
+
+def open_identifiers(texts: pl.Series) -> pl.Series:
+    for change in words.CASE_CHANGES:
+        texts = texts.str.replace_all(change, "${1} ${2}")
+    return texts
+
+
+def _fold_unicode(texts: pl.Series) -> pl.Series:
+    decomposed = texts.str.replace_all(words.SIGNS, " ").str.normalize("NFKD").str.to_lowercase()
+    return decomposed.str.replace_all(words.IGNORED, "").str.replace_many(words.PLAIN_LETTERS).str.normalize("NFC")
+
+
+def _split_unspaced(spaced: pl.Series) -> pl.Series:
+    return spaced.str.replace_all(words.UNSPACED, " ${0} ").str.replace_all("  +", " ").str.strip_chars(" ")
+
+
+def _beyond_ascii(result: pl.Series, texts: pl.Series, slow: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Most URLs and many titles are ASCII, and can skip the costly rules."""
+    is_wide = texts.str.len_bytes() != texts.str.len_chars()
+    places = is_wide.arg_true()
+    return result if places.is_empty() else result.clone().scatter(places, slow(texts.gather(places)))

@@ -1,0 +1,1 @@
+"""What the content of a table says: profiles, keys, fingerprints, meaning and sensitive columns."""

@@ -1,0 +1,1 @@
+"""Readers that tell a format by its content, and give its tables as Arrow batches."""

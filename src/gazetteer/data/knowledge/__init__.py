@@ -1,0 +1,1 @@
+"""What people wrote about datasets. No crawl changes it."""

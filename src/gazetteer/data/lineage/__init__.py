@@ -1,0 +1,1 @@
+"""Where datasets come from, learnt from what pipelines write."""

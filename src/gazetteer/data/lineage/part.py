@@ -1,0 +1,3 @@
+from gazetteer.core.part import Part
+
+PART = Part()

@@ -1,0 +1,1 @@
+"""Sample data, generated from a seed."""

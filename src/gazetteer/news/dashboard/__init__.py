@@ -1,0 +1,1 @@
+"""Answers about coverage: when, by whom and in which words."""

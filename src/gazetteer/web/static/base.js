@@ -1,0 +1,42 @@
+// Loaded before the first paint, so that a chosen theme never flashes.
+(() => {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)");
+
+  function applyTheme() {
+    root.dataset.theme = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light");
+    document.dispatchEvent(new Event("themechange"));
+  }
+  applyTheme();
+  system.addEventListener("change", applyTheme);
+
+  document.addEventListener("click", async (event) => {
+    if (event.target.closest("[data-theme-switch]")) {
+      localStorage.setItem("theme", root.dataset.theme === "dark" ? "light" : "dark");
+      applyTheme();
+    }
+    const copy = event.target.closest("[data-copy]");
+    if (copy) {
+      const code = copy.parentElement.querySelector("code");
+      getSelection().selectAllChildren(code);
+      // The clipboard exists only on HTTPS and loopback; elsewhere the selection is left to copy.
+      if (!navigator.clipboard) return;
+      await navigator.clipboard.writeText(code.textContent);
+      copy.textContent = "Copied";
+      setTimeout(() => (copy.textContent = "Copy"), 1500);
+    }
+  });
+
+  document.addEventListener("submit", (event) => {
+    const question = event.target.dataset.confirm;
+    if (question && !confirm(question)) event.preventDefault();
+  });
+
+  document.addEventListener("keydown", (event) => {
+    const search = document.querySelector("input[type=search]");
+    if (event.key === "/" && search && !event.target.closest("input, textarea, select")) {
+      event.preventDefault();
+      search.focus();
+    }
+  });
+})();

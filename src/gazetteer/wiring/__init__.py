@@ -1,0 +1,1 @@
+"""Where the halves meet: operations that need both."""

@@ -1,0 +1,50 @@
+"""The state of a whole home, and its repair."""
+
+from gazetteer import __version__
+from gazetteer.core.home import Home
+from gazetteer.core.index.indexer import open_index, rebuild
+from gazetteer.core.index.outbox import lag
+from gazetteer.core.model import Model
+from gazetteer.core.progress import Progress, silent
+from gazetteer.core.query.tree import Everything
+from gazetteer.core.steps import StepState, step_state
+from gazetteer.wiring.parts import INDEXES, PARTS, STEPS
+
+
+class IndexState(Model):
+    index: str
+    documents: int
+    waiting: int
+    lag_seconds: float
+
+
+class Status(Model):
+    version: str
+    home: str
+    totals: dict[str, int]
+    indexes: list[IndexState]
+    steps: list[StepState]
+
+
+class Reindexed(Model):
+    documents: dict[str, int]
+
+
+def status(home: Home) -> Status:
+    documents = {index.name: open_index(home, index).count(Everything()) for index in INDEXES}
+    with home.read() as connection:
+        lags = {name: lag(connection, name) for name in documents}
+        return Status(
+            version=__version__,
+            home=str(home.path),
+            totals={name: count for part in PARTS if part.totals for name, count in part.totals(connection).items()},
+            indexes=[
+                IndexState(index=name, documents=documents[name], waiting=waiting, lag_seconds=round(seconds, 1))
+                for name, (waiting, seconds) in lags.items()
+            ],
+            steps=[step_state(connection, step) for step in STEPS],
+        )
+
+
+def reindex(home: Home, progress: Progress = silent) -> Reindexed:
+    return Reindexed(documents={index.name: rebuild(home, index, progress) for index in INDEXES})

@@ -1,0 +1,62 @@
+"""A small table with an index and steps, for testing the core without either half."""
+
+import os
+import time
+
+import polars as pl
+from sqlalchemy import BigInteger, Column, Double, MetaData, Table, Text, select
+
+from gazetteer.core.database import put_rows
+from gazetteer.core.errors import InputError
+from gazetteer.core.frames import read_frame
+from gazetteer.core.index.definition import IndexDefinition, Kind
+from gazetteer.core.index.outbox import enqueue
+from gazetteer.core.tables import Id
+
+notes = Table(
+    "notes",
+    MetaData(),
+    Column("id", Id, primary_key=True),
+    Column("text", Text),
+    Column("author", Text),
+    Column("day", BigInteger),
+    Column("weight", Double),
+)
+
+
+def documents(connection, condition):
+    frame = read_frame(connection, select(notes).where(condition))
+    return frame.with_columns(
+        words=pl.col("text").str.split(" ").list.unique().list.join(" "),
+        lines=pl.col("text").str.split(" / "),
+    )
+
+
+FIELDS = {
+    "text": Kind.TEXT,
+    "lines": Kind.TEXT,
+    "words": Kind.COUNTED,
+    "author": Kind.KEYWORD,
+    "day": Kind.INTEGER,
+    "weight": Kind.FLOAT,
+}
+NOTES = IndexDefinition("notes", 1, FIELDS, notes.c.id, documents, batch_size=700)
+
+
+def write_notes(home, rows):
+    with home.write() as connection:
+        notes.create(connection, checkfirst=True)
+        put_rows(connection, notes, [{"text": None, "author": None, "day": None, "weight": 1.0} | row for row in rows])
+        enqueue(connection, "notes", [row["id"] for row in rows])
+
+
+def obey(text):
+    if text == "hang":
+        time.sleep(60)
+    if text == "crash":
+        os._exit(9)
+    if text == "eat":
+        return len(bytearray(8 << 30))
+    if text == "refuse":
+        raise InputError("This is no note.")
+    return text.upper()

@@ -1,0 +1,69 @@
+import importlib
+from pathlib import Path
+
+import polars as pl
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import Boolean, Column, LargeBinary, MetaData, Table, Text, select
+
+import gazetteer
+from gazetteer.core.database import among, get_fact, set_fact
+from gazetteer.core.errors import StorageError
+from gazetteer.core.frames import insert_frame, read_frame
+from gazetteer.core.home import RECORD_FILE, Home
+from gazetteer.core.tables import Id, metadata
+
+
+def test_migrations_build_the_declared_schema(home):
+    root = Path(gazetteer.__file__).parent
+    for file in root.rglob("*tables.py"):
+        importlib.import_module(".".join(file.relative_to(root.parent).with_suffix("").parts))
+    with home.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_frames_keep_every_value(home):
+    columns = [Column("text", Text), Column("raw", LargeBinary), Column("flag", Boolean)]
+    table = Table("kept", MetaData(), Column("id", Id, primary_key=True), *columns)
+    frame = pl.DataFrame(
+        {
+            "id": range(2**62, 2**62 + 120),
+            "text": ["", None, 'a,"b"\n\\.', "\\N", "é?%s", "NULL"] * 20,
+            "raw": [b"", None, b"\0\xff"] * 40,
+            "flag": [True, False, None] * 40,
+        }
+    )
+    with home.write() as connection:
+        table.create(connection)
+        insert_frame(connection, table, frame.head(7))
+        insert_frame(connection, table, frame, skip_existing=True)
+        chosen = among(connection, table.c.id, [*frame["id"], *range(50_000)])
+        assert read_frame(connection, select(table).where(chosen).order_by(table.c.id)).equals(frame)
+        assert read_frame(connection, select(table).where(among(connection, table.c.text, []))).schema == frame.schema
+
+
+def test_a_read_is_one_snapshot_and_a_failed_write_leaves_nothing(home):
+    with home.read() as reader:
+        assert get_fact(reader, "colour") is None
+        with home.write() as writer:
+            set_fact(writer, "colour", "red")
+        assert get_fact(reader, "colour") is None
+    with pytest.raises(ZeroDivisionError), home.write() as writer:
+        set_fact(writer, "colour", "blue")
+        raise ZeroDivisionError
+    with home.read() as reader:
+        assert get_fact(reader, "colour") == "red"
+
+
+def test_a_newer_home_is_refused(tmp_path):
+    with Home(tmp_path) as home, home.write() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(StorageError, match="newer Gazetteer"):
+        Home(tmp_path)
+
+
+def test_a_damaged_record_says_what_to_do(tmp_path):
+    (tmp_path / RECORD_FILE).write_bytes(b"not a database" * 100)
+    with pytest.raises(StorageError, match="gazetteer restore"):
+        Home(tmp_path)

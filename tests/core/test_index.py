@@ -1,0 +1,170 @@
+import random
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+from sqlalchemy import delete, insert, select
+
+from gazetteer.core.index.counting import Histogram, Span, Top
+from gazetteer.core.index.engine import ByField, ByScore
+from gazetteer.core.index.indexer import catch_up, index_version, open_index, rebuild
+from gazetteer.core.index.outbox import enqueue, lag
+from gazetteer.core.query import tree
+from gazetteer.core.tables import outbox
+from tests.core.notes import NOTES, notes, write_notes
+
+VOCABULARY = [f"{letter}{number}" for letter in "abc" for number in range(70)]
+
+
+def random_word(chance):
+    return VOCABULARY[int(len(VOCABULARY) * chance.random() ** 3)]
+
+
+def random_query(chance, depth=0):
+    match chance.randrange(6 if depth > 2 else 10):
+        case 0:
+            return tree.Prefix("text", random_word(chance)[:2])
+        case 1:
+            return tree.Phrase("text", (random_word(chance), random_word(chance)[:2]), chance.random() < 0.5)
+        case 2:
+            return tree.Range("day", chance.choice([None, -5, 10]), chance.choice([None, 20]))
+        case 3:
+            return tree.AnyOf("author", tuple(chance.sample("uvwxyz", chance.randrange(3))))
+        case 4 | 5:
+            return tree.Term("text", random_word(chance))
+        case 6:
+            return tree.Not(random_query(chance, depth + 1))
+    kind = chance.choice([tree.And, tree.Or])
+    return kind(tuple(random_query(chance, depth + 1) for _ in range(chance.randint(1, 3))))
+
+
+def matches(node, row):
+    text = f" {row['text']} "
+    match node:
+        case tree.Term(_, word):
+            return f" {word} " in text
+        case tree.Prefix(_, start):
+            return f" {start}" in text
+        case tree.Phrase(_, words, prefix):
+            return f" {' '.join(words)}{'' if prefix else ' '}" in text
+        case tree.Range(_, low, high):
+            return row["day"] is not None and (low or -99) <= row["day"] <= (high or 99)
+        case tree.AnyOf(_, values):
+            return row["author"] in values
+        case tree.Not(part):
+            return not matches(part, row)
+    return (all if isinstance(node, tree.And) else any)(matches(part, row) for part in node.parts)
+
+
+def found(home, query, definition=NOTES):
+    return sorted(open_index(home, definition).search(query, ByScore(), 100).ids)
+
+
+def test_counts_equal_brute_force_after_rewrites(home):
+    chance, rows = random.Random(1), {}
+    for ids in (range(1, 1500), chance.sample(range(1, 2000), 400), range(900, 1700)):
+        batch = [
+            {
+                "id": key,
+                "text": " ".join(random_word(chance) for _ in range(chance.randint(1, 8))),
+                "author": chance.choice([*"uvwxy", None]),
+                "day": chance.choice([None, *range(-20, 40)]),
+            }
+            for key in ids
+        ]
+        write_notes(home, batch)
+        catch_up(home, NOTES)
+        rows |= {row["id"]: row for row in batch}
+    index = open_index(home, NOTES)
+    for _ in range(80):
+        query = random_query(chance)
+        expected = [row for row in rows.values() if matches(query, row)]
+        days = [row["day"] for row in expected if row["day"] is not None]
+        words = Counter(word for row in expected for word in set(row["text"].split()))
+        counted = index.aggregate(
+            query, {"words": Top("words", 7), "weeks": Histogram("day", 7, 4), "span": Span("day")}
+        )
+        assert index.count(query) == len(expected), query
+        assert [b[:2] for b in counted["words"]] == sorted(words.items(), key=lambda pair: (-pair[1], pair[0]))[:7]
+        assert [b[:2] for b in counted["weeks"]] == sorted(Counter(day - (day - 4) % 7 for day in days).items())
+        assert [b.key for b in counted["span"]] == ([min(days), max(days)] if days else [])
+        newest = index.search(query, ByField("day"), 20, offset=3).ids
+        padding = [None] * (len(expected) - len(days))
+        assert [rows[key]["day"] for key in newest] == (sorted(days, reverse=True) + padding)[3:23]
+    assert index.frequencies("text", ["a0", "zz"]) == [sum("a0" in row["text"].split() for row in rows.values()), 0]
+
+
+def test_ties_are_cut_by_name_however_many(home):
+    write_notes(home, [{"id": key, "text": f"w{(key * 7919) % 3000:04}"} for key in range(1, 3001)])
+    counted = open_index(home, NOTES).aggregate(tree.Everything(), {"top": Top("words", 3)})
+    assert [bucket.key for bucket in counted["top"]] == ["w0000", "w0001", "w0002"]
+
+
+def test_nested_and_chosen_counts(home):
+    write_notes(
+        home, [{"id": n, "text": "x y" if n < 3 else "x z", "author": "ab"[n % 2], "day": n // 2} for n in range(1, 6)]
+    )
+    counted = open_index(home, NOTES).aggregate(
+        tree.Everything(), {"grid": Top("author", then=Histogram("day")), "chosen": Top("words", among=("y", "z", "q"))}
+    )
+    assert [(b.key, [inner[:2] for inner in b.inner]) for b in counted["grid"]] == [
+        ("b", [(0, 1), (1, 1), (2, 1)]),
+        ("a", [(1, 1), (2, 1)]),
+    ]
+    assert [b[:2] for b in counted["chosen"]] == [("z", 3), ("y", 2)]
+
+
+def test_values_are_never_engine_syntax_and_phrases_stay_within_a_value(home):
+    write_notes(
+        home, [{"id": 1, "text": "red / fox", "author": "a.*(b"}, {"id": 2, "text": "red fox", "author": "axb"}]
+    )
+    assert found(home, tree.Prefix("author", "a.*(")) == [1]
+    assert found(home, tree.Phrase("lines", ("red", "fox"))) == [2]
+    assert found(home, tree.Fuzzy("text", "fxo")) == [1, 2]
+
+
+def test_scores_are_weighted(home):
+    write_notes(home, [{"id": 1, "text": "fox", "weight": 0.0}, {"id": 2, "text": "fox", "weight": 6.0}])
+    query = tree.Scored(tree.Term("text", "fox"), 2.0, constant=True)
+    hits = open_index(home, NOTES).search(query, ByScore("weight"), 5)
+    assert hits.ids == [2, 1]
+    assert hits.scores == pytest.approx([6, 2])
+
+
+def test_an_entry_applied_twice_doubles_nothing_and_deletes_follow(home):
+    write_notes(home, [{"id": 1, "text": "fox"}, {"id": 2, "text": "fox"}])
+    assert found(home, tree.Term("text", "fox")) == [1, 2]
+    before = index_version(home, NOTES)
+    with home.write() as connection:
+        connection.execute(delete(notes).where(notes.c.id == 2))
+        enqueue(connection, "notes", range(1, 3))
+        assert lag(connection, "notes")[0] == 2
+    assert found(home, tree.Term("text", "fox")) == [1]
+    assert index_version(home, NOTES) != before
+
+
+def test_an_entry_that_commits_late_with_a_lower_id_is_not_dropped(home):
+    write_notes(home, [{"id": 1, "text": "fox"}])
+    catch_up(home, NOTES)
+    write_notes(home, [{"id": 2, "text": "fox"}])
+
+    def documents_then_late_commit(connection, condition):
+        frame = NOTES.documents(connection, condition)
+        with home.write() as late:
+            late.execute(insert(notes).values(id=3, text="fox", weight=1.0))
+            late.execute(insert(outbox).values(id=0, index_name="notes", runs=[[3, 3]], size=1, created_at=0))
+        return frame
+
+    catch_up(home, replace(NOTES, documents=documents_then_late_commit))
+    with home.read() as connection:
+        assert connection.scalars(select(outbox.c.id)).all() == [0]
+    assert found(home, tree.Term("text", "fox")) == [1, 2, 3]
+
+
+def test_a_lost_or_outdated_index_rebuilds_itself(home):
+    write_notes(home, [{"id": 1, "text": "fox"}, {"id": 90_000, "text": "fox"}])
+    assert rebuild(home, NOTES) == 2
+    home.engine.keep_only(NOTES, "no-such-generation")
+    assert found(home, tree.Term("text", "fox")) == [1, 90_000]
+    newer = replace(NOTES, version=2, documents=lambda *given: NOTES.documents(*given).filter(id=1))
+    assert found(home, tree.Term("text", "fox"), newer) == [1]
