@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 from pydantic import Field, SecretStr
 
@@ -10,6 +11,16 @@ class StorageSettings(Section):
 
     database_url: SecretStr | None = Field(
         None, description="A `postgresql://` URL that holds the record. Unset: SQLite in the home."
+    )
+    index_url: SecretStr | None = Field(
+        None,
+        description="An OpenSearch URL, as `https://user:password@host:9200/prefix`. Index names start with the "
+        "prefix (default: `gazetteer`). Unset: Tantivy in the home.",
+    )
+    index_ca_file: Path | None = Field(None, description="The certificates that OpenSearch's own is checked against.")
+    index_shards: int = Field(1, ge=1, le=1024, description="Shards of each new OpenSearch index.")
+    scheduler_url: str | None = Field(
+        None, description="A Dask scheduler, as `tcp://host:8786` or `tls://host:8786`. Unset: local workers."
     )
     workers: int = Field(
         default_factory=lambda: min(os.cpu_count() or 1, 8),

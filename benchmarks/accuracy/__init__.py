@@ -1,0 +1,1 @@
+"""Scripts that measure how often an answer is right. Each is run on its own."""

@@ -1,0 +1,164 @@
+"""What every workload uses: a scratch folder, whole-process timing, a real server, and a line per figure."""
+
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import httpx
+import psutil
+
+from tests.support.commands import GAZETTEER
+from tests.support.services import free_port, wait_until
+
+T = TypeVar("T")
+
+
+@dataclass
+class Run:
+    seconds: float
+    #: Of the process and its workers.
+    cpu_seconds: float
+    #: The most that the process and its workers held at once (proportional set size, sampled).
+    peak_mb: float
+    out: str
+
+
+@dataclass
+class Timing:
+    median_ms: float
+    p95_ms: float
+
+
+@dataclass
+class Bench:
+    full: bool
+    #: Empty at the start of the workload, and deleted after it.
+    folder: Path
+    #: For generated input that is slow to make. With `--keep DIR` it lasts from run to run.
+    kept: Path
+    #: False with `--no-peers`.
+    peers: bool = True
+
+    def size(self, quick: T, full: T) -> T:
+        return full if self.full else quick
+
+    def report(
+        self, what: str, value: float, unit: str, *, peer: tuple[str, float] | None = None, target: str = ""
+    ) -> None:
+        """`peer` is a name and its figure in the same unit. In a unit with "/" or "%", more is better."""
+        line = f"  {what}: {_figure(value)} {unit}"
+        if peer:
+            name, theirs = peer
+            ratio = value / theirs if "/" in unit or "%" in unit else theirs / value
+            line += f"; {name}: {_figure(theirs)} {unit}; ratio {ratio:.2f}"
+        print(line + (f" (target: {target})" if target else ""), flush=True)
+
+    def gazetteer(self, home: Path, *arguments: object, **settings: object) -> Run:
+        """Time one whole command. Keyword arguments are settings."""
+        return measure([*GAZETTEER, "--home", home, *arguments], _environment(settings))
+
+    @contextmanager
+    def server(self, home: Path, *, work: bool = False, **settings: object) -> Iterator[httpx.Client]:
+        """`gazetteer serve` in a process of its own, and a client for it."""
+        port = free_port()
+        command = [*GAZETTEER, "--home", str(home), "serve", "--port", str(port), "--work" if work else "--no-work"]
+        with (
+            subprocess.Popen(command, env=_environment(settings)) as process,
+            httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False) as client,
+        ):
+            try:
+                wait_until(lambda: process.poll() is not None or _answers(client))
+                yield client
+            finally:
+                process.terminate()
+
+    def peer_python(self, *requirements: str) -> Path:
+        """The Python of an environment of its own that holds a peer, installed on first use."""
+        folder = self.kept / ("peer-" + "-".join(requirements).replace("=", ""))
+        python = folder / "bin" / "python"
+        if not (folder / "ready").exists():
+            uv = [sys.executable, "-m", "uv", "-q"]
+            subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, folder], check=True)
+            subprocess.run([*uv, "pip", "install", "--compile-bytecode", "--python", python, *requirements], check=True)
+            (folder / "ready").touch()
+        return python
+
+
+def measure(command: Sequence[object], environment: dict[str, str] | None = None) -> Run:
+    """Run a command to its end. It must succeed."""
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        cpu_before, started = _children_cpu(), time.perf_counter()
+        process = subprocess.Popen([str(part) for part in command], stdout=out, stderr=err, env=environment)
+        samples, ended = [0.0], threading.Event()
+
+        def watch() -> None:
+            while not ended.wait(0.2):
+                samples.append(memory_mb(process.pid))
+
+        watcher = threading.Thread(target=watch)
+        watcher.start()
+        process.wait()
+        seconds = time.perf_counter() - started
+        ended.set()
+        watcher.join()
+        out.seek(0)
+        err.seek(0)
+        if process.returncode:
+            raise RuntimeError(f"{command} exited with {process.returncode}:\n{err.read()[-3000:]}")
+        return Run(seconds, _children_cpu() - cpu_before, max(samples), out.read())
+
+
+def memory_mb(pid: int) -> float:
+    """What a process and its descendants hold now."""
+    total = 0
+    with suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        for process in (parent, *parent.children(recursive=True)):
+            with suppress(psutil.Error):
+                memory = process.memory_full_info()
+                total += getattr(memory, "pss", memory.rss)
+    return total / 1e6
+
+
+def timing(call: Callable[[T], object], inputs: Sequence[T]) -> Timing:
+    """Calls once for each input."""
+    times = []
+    for given in inputs:
+        started = time.perf_counter()
+        call(given)
+        times.append((time.perf_counter() - started) * 1000)
+    return Timing(statistics.median(times), sorted(times)[min(len(times) - 1, int(len(times) * 0.95))])
+
+
+def folder_mb(folder: Path) -> float:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
+
+
+def _children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _environment(settings: dict[str, object]) -> dict[str, str]:
+    outside = {name: value for name, value in os.environ.items() if not name.startswith("GAZETTEER_")}
+    return outside | {f"GAZETTEER_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def _answers(client: httpx.Client) -> bool:
+    with suppress(httpx.TransportError):
+        return client.get("/static/base.css").is_success
+    return False
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 or isinstance(value, int) else f"{value:.3g}"
