@@ -1,1 +1,1 @@
-"""What people wrote about datasets. No crawl changes it."""
+"""What people say about datasets. It hangs on an entry's id, and no crawl overwrites it."""

@@ -104,6 +104,45 @@ def upgrade() -> None:
     op.create_index(op.f("ix_datasets_sample_member_id"), "datasets", ["sample_member_id"], unique=False)
     op.create_index(op.f("ix_datasets_source_id"), "datasets", ["source_id"], unique=False)
     op.create_table(
+        "annotation_changes",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.Column("changed_at", sa.Double(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("before", sa.Text(), nullable=True),
+        sa.Column("after", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_annotation_changes_dataset_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_annotation_changes")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_annotation_changes_dataset_id"), "annotation_changes", ["dataset_id"], unique=False)
+    op.create_table(
+        "annotations",
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.Column("description", sa.Text(), nullable=True),
+        sa.Column("described_by", sa.Text(), nullable=True),
+        sa.Column("owner", sa.Text(), nullable=True),
+        sa.Column("team", sa.Text(), nullable=True),
+        sa.Column("tags", sa.JSON(), nullable=False),
+        sa.Column("fields", sa.JSON(), nullable=False),
+        sa.Column("columns", sa.JSON(), nullable=False),
+        sa.Column("deprecated", sa.Text(), nullable=True),
+        sa.Column("sensitive", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_annotations_dataset_id")),
+        sa.PrimaryKeyConstraint("dataset_id", name=op.f("pk_annotations")),
+    )
+    op.create_index(op.f("ix_annotations_owner"), "annotations", ["owner"], unique=False)
+    op.create_index(op.f("ix_annotations_team"), "annotations", ["team"], unique=False)
+    op.create_table(
+        "bookmarks",
+        sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.Column("added_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_bookmarks_dataset_id")),
+        sa.PrimaryKeyConstraint("reader", "dataset_id", name=op.f("pk_bookmarks")),
+    )
+    op.create_table(
         "members",
         sa.Column("id", ID, nullable=False),
         sa.Column("dataset_id", ID, nullable=False),
@@ -116,6 +155,22 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_members_dataset_id"), "members", ["dataset_id"], unique=False)
+    op.create_table(
+        "reviews",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.Column("asked_by", sa.Text(), nullable=False),
+        sa.Column("asked_at", sa.Double(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("closed_by", sa.Text(), nullable=True),
+        sa.Column("closed_at", sa.Double(), nullable=True),
+        sa.Column("sensitive", sa.Boolean(), nullable=True),
+        sa.Column("answer", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_reviews_dataset_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reviews")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_reviews_dataset_id"), "reviews", ["dataset_id"], unique=False)
     op.create_table(
         "readings",
         sa.Column("member_id", ID, nullable=False),

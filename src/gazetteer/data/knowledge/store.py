@@ -1,0 +1,67 @@
+"""Reads and writes one dataset's annotation, keeping the history of every change."""
+
+import time
+from collections.abc import Collection
+
+from pydantic import Field
+from sqlalchemy import Connection, insert, select, update
+
+from gazetteer.core.database import among, put_rows
+from gazetteer.core.index.outbox import enqueue
+from gazetteer.core.model import Model
+from gazetteer.data.knowledge.tables import annotation_changes, annotations
+from gazetteer.data.tables import DATASET_INDEX, datasets
+
+
+class Annotation(Model):
+    """What people have said about a dataset."""
+
+    description: str | None = None
+    described_by: str | None = None
+    owner: str | None = None
+    team: str | None = None
+    tags: list[str] = Field(default_factory=list)
+    fields: dict[str, str] = Field(default_factory=dict)
+    columns: dict[str, str] = Field(default_factory=dict)
+    deprecated: str | None = None
+    sensitive: bool = False
+
+
+def annotations_of(connection: Connection, ids: Collection[int]) -> dict[int, Annotation]:
+    rows = connection.execute(select(annotations).where(among(connection, annotations.c.dataset_id, ids)))
+    return {row.dataset_id: Annotation.model_validate(row._asdict()) for row in rows}
+
+
+def annotation_of(connection: Connection, dataset_id: int) -> Annotation:
+    return annotations_of(connection, [dataset_id]).get(dataset_id) or Annotation()
+
+
+def save(connection: Connection, dataset_id: int, annotation: Annotation, author: str) -> None:
+    """Nothing is written if nothing differs."""
+    before, after = _statements(annotation_of(connection, dataset_id)), _statements(annotation)
+    change = {"dataset_id": dataset_id, "changed_at": time.time(), "author": author}
+    changes = [
+        change | {"subject": subject, "before": before.get(subject), "after": after.get(subject)}
+        for subject in before | after
+        if before.get(subject) != after.get(subject)
+    ]
+    if changes:
+        connection.execute(insert(annotation_changes), changes)
+        put_rows(connection, annotations, [{"dataset_id": dataset_id, **annotation.model_dump()}])
+        connection.execute(update(datasets).where(datasets.c.id == dataset_id).values(annotated=True))
+        enqueue(connection, DATASET_INDEX, [dataset_id])
+
+
+def _statements(annotation: Annotation) -> dict[str, str]:
+    """The annotation as its history tells it: one text for each thing that can change by itself."""
+    statements = {
+        "description": annotation.description,
+        "owner": annotation.owner,
+        "team": annotation.team,
+        "tags": ", ".join(annotation.tags),
+        "deprecation": annotation.deprecated,
+        "sensitive": "yes" if annotation.sensitive else None,
+        **{f"field {name}": value for name, value in annotation.fields.items()},
+        **{f"column {name}": description for name, description in annotation.columns.items()},
+    }
+    return {subject: text for subject, text in statements.items() if text}
