@@ -2,14 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
+
+T = TypeVar("T")
+
+
+class SchemaWidened(Exception):
+    """A late batch did not fit. The table's schema now fits all of them, and the pass must start again."""
 
 
 @dataclass
 class Table:
-    """One pass over `batches()` reads the data. `schema`, `rows` and `problems` are final only after that pass."""
+    """One pass over `batches()` reads the data. The other fields are final only after that pass."""
 
     format: str
     schema: pa.Schema
@@ -25,3 +31,10 @@ class Table:
     details: dict[str, Any] = field(default_factory=dict)
     #: What was odd, in sentences that quote no cell.
     problems: list[str] = field(default_factory=list)
+
+    def read(self, consume: Callable[["Table"], T]) -> T:
+        """Let `consume` go through the batches: once more, if their types turn out wider than they began."""
+        try:
+            return consume(self)
+        except SchemaWidened:
+            return consume(self)

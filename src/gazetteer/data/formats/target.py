@@ -1,0 +1,27 @@
+"""What to read, as plain values that can be sent to a worker."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a home reads its files."""
+
+    whole_bytes: int = 1024 << 20
+    sample_bytes: int = 32 << 20
+    #: One serialised `FileDescriptorSet` for each registered location.
+    descriptor_sets: tuple[bytes, ...] = field(default=(), repr=False)
+    sensitive_types: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Target:
+    #: An absolute path or an fsspec URL.
+    location: str
+    #: One of `ContainerError.parts`, such as a sheet's name.
+    part: str | None = None
+    storage_options: dict[str, Any] = field(default_factory=dict, repr=False)
+    reading: Reading = Reading()
+    #: `delta` or `iceberg` where the location is a table's folder. A file's format is told by its content.
+    format: str | None = None
