@@ -12,6 +12,16 @@ ORDERED_TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 def upgrade() -> None:
     op.create_table(
+        "entity_lists",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("added_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_entity_lists")),
+        sa.UniqueConstraint("name", name=op.f("uq_entity_lists_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "facts",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", sa.JSON(), nullable=False),
@@ -104,6 +114,16 @@ def upgrade() -> None:
     op.create_index(op.f("ix_datasets_sample_member_id"), "datasets", ["sample_member_id"], unique=False)
     op.create_index(op.f("ix_datasets_source_id"), "datasets", ["source_id"], unique=False)
     op.create_table(
+        "entity_labels",
+        sa.Column("label", sa.BigInteger(), nullable=False),
+        sa.Column("list_id", ID, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["list_id"], ["entity_lists.id"], name=op.f("fk_entity_labels_list_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("label", "list_id", name=op.f("pk_entity_labels")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "annotation_changes",
         sa.Column("id", ID, nullable=False),
         sa.Column("dataset_id", ID, nullable=False),
@@ -171,6 +191,78 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_reviews_dataset_id"), "reviews", ["dataset_id"], unique=False)
+    op.create_table(
+        "content_columns",
+        sa.Column("member_id", ID, nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("sensitive", sa.Text(), nullable=True),
+        sa.Column("joinable", sa.Boolean(), nullable=False),
+        sa.Column("is_key", sa.Boolean(), nullable=False),
+        sa.Column("distinct_values", sa.BigInteger(), nullable=False),
+        sa.Column("low", sa.BigInteger(), nullable=True),
+        sa.Column("high", sa.BigInteger(), nullable=True),
+        sa.Column("sketch", sa.LargeBinary(), nullable=False),
+        sa.Column("labels", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["member_id"], ["members.id"], name=op.f("fk_content_columns_member_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("member_id", "position", name=op.f("pk_content_columns")),
+    )
+    op.create_table(
+        "content_history",
+        sa.Column("member_id", ID, nullable=False),
+        sa.Column("analysed_at", sa.Double(), nullable=False),
+        sa.Column("profile", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["member_id"], ["members.id"], name=op.f("fk_content_history_member_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("member_id", "analysed_at", name=op.f("pk_content_history")),
+    )
+    op.create_table(
+        "content_postings",
+        sa.Column("token", sa.BigInteger(), nullable=False),
+        sa.Column("member_id", ID, nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["member_id"], ["members.id"], name=op.f("fk_content_postings_member_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("token", "member_id", "position", name=op.f("pk_content_postings")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_content_postings_member_id"), "content_postings", ["member_id"], unique=False)
+    op.create_table(
+        "contents",
+        sa.Column("member_id", ID, nullable=False),
+        sa.Column("analysed_at", sa.Double(), nullable=False),
+        sa.Column("rows", sa.BigInteger(), nullable=False),
+        sa.Column("checksum", sa.BigInteger(), nullable=True),
+        sa.Column("sensitive", sa.Text(), nullable=False),
+        sa.Column("entities", sa.Text(), nullable=False),
+        sa.Column("tokens", sa.Text(), nullable=False),
+        sa.Column("row_sketch", sa.LargeBinary(), nullable=False),
+        sa.Column("profile", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["member_id"], ["members.id"], name=op.f("fk_contents_member_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("member_id", name=op.f("pk_contents")),
+    )
+    op.create_index(op.f("ix_contents_checksum"), "contents", ["checksum"], unique=False)
+    op.create_table(
+        "entity_matches",
+        sa.Column("member_id", ID, nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("list_id", ID, nullable=False),
+        sa.Column("matched", sa.Integer(), nullable=False),
+        sa.Column("examined", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["list_id"], ["entity_lists.id"], name=op.f("fk_entity_matches_list_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["member_id"], ["members.id"], name=op.f("fk_entity_matches_member_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("member_id", "position", "list_id", name=op.f("pk_entity_matches")),
+    )
+    op.create_index(op.f("ix_entity_matches_list_id"), "entity_matches", ["list_id"], unique=False)
     op.create_table(
         "readings",
         sa.Column("member_id", ID, nullable=False),

@@ -1,0 +1,123 @@
+"""What content analysis tells people. Times and dates are ISO 8601 text."""
+
+from typing import Literal, TypeAlias
+
+from pydantic import Field
+
+from gazetteer.core.model import Model
+
+Value: TypeAlias = bool | int | float | str | None
+Kind: TypeAlias = Literal["integer", "number", "boolean", "date", "timestamp", "text", "binary", "empty"]
+
+
+class Finding(Model):
+    """A guess, with a score from 0 to 1 and a sentence of evidence that quotes no value."""
+
+    kind: str
+    score: float
+    evidence: str
+
+
+class Frequent(Model):
+    value: Value
+    count: int
+
+
+class Histogram(Model):
+    """Bins of equal width from `low` to `high`."""
+
+    of: Literal["values", "lengths"]
+    low: Value
+    high: Value
+    counts: list[int]
+
+
+class ColumnProfile(Model):
+    name: str
+    kind: Kind
+    nulls: int
+    null_share: float
+    distinct: int
+    minimum: Value = None
+    maximum: Value = None
+    mean: float | None = None
+    #: p05, p25, p50, p75 and p95.
+    quantiles: dict[str, Value] = Field(default_factory=dict)
+    histogram: Histogram | None = None
+    frequent: list[Frequent] = Field(default_factory=list)
+    #: A sensitive column has counts only: no range, quantiles, histogram, frequent values or samples.
+    sensitive: Finding | None = None
+    #: Kinds of sensitive value that were found here and there in the text, and masked.
+    masked: list[str] = Field(default_factory=list)
+    entities: list[Finding] = Field(default_factory=list)
+
+    def without_values(self) -> "ColumnProfile":
+        counts = ("name", "kind", "nulls", "null_share", "distinct", "sensitive", "masked", "entities")
+        return ColumnProfile(**{field: getattr(self, field) for field in counts})
+
+
+class Key(Model):
+    columns: list[str]
+    score: float
+    #: Whether every row of the table was checked.
+    exact: bool
+    evidence: str
+
+
+class ContentProfile(Model):
+    analysed_at: str = ""
+    #: The rows that were read. All counts are among these.
+    rows: int
+    #: Whether those rows are only a sample of the table.
+    sampled: bool
+    #: Whether distinct and frequent counts are estimates, as they are past the setting `profile_exact_rows`.
+    estimated: bool
+    #: Quantiles, histograms, tokens and guesses come from this many rows. Fewer than `rows` means a sample.
+    examined_rows: int
+    columns: list[ColumnProfile]
+    #: The most plausible first.
+    keys: list[Key]
+    #: Rows in the order of `columns`. A hidden cell holds its kind, as in `[email]`.
+    samples: list[list[Value]]
+    #: The most frequent first.
+    tokens: list[str]
+    #: Why the dataset as a whole is sensitive, apart from its columns.
+    sensitive: Finding | None = None
+    #: Whether values were left out because the viewer may not see them.
+    values_hidden: bool = False
+
+    def without_values(self) -> "ContentProfile":
+        columns = [column.without_values() for column in self.columns]
+        return self.model_copy(update={"columns": columns, "samples": [], "tokens": [], "values_hidden": True})
+
+
+class PastProfile(Model):
+    """One version of one member."""
+
+    member_id: int
+    path: str
+    modified_at: float | None
+    analysed_at: float
+    profile: ContentProfile
+
+
+class Relation(Model):
+    dataset_id: int
+    path: str
+    relation: Literal["copy", "similar", "joinable"]
+    column: str | None = None
+    other_column: str | None = None
+    score: float
+    evidence: str
+    #: `references`: the other column is a key that this one points at. `referenced_by`: the reverse.
+    direction: Literal["references", "referenced_by", "overlaps"] | None = None
+    #: The estimated share of the pointing (or smaller) column's values that the other holds.
+    containment: float | None = None
+    #: The join, in DuckDB's dialect.
+    sql: str | None = None
+
+
+class Related(Model):
+    path: str
+    total: int
+    related: list[Relation]

@@ -1,0 +1,124 @@
+"""Reads stored content, for pages, the search index, lineage and monitors."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy import Connection, null, select, union_all
+
+from gazetteer.core.database import among
+from gazetteer.core.display import iso_time
+from gazetteer.data.analysers.models import ContentProfile, Finding, PastProfile
+from gazetteer.data.analysers.tables import content_columns, content_history, contents, entity_lists, entity_matches
+from gazetteer.data.tables import datasets, members
+
+
+class ContentTerms(NamedTuple):
+    """What the search index takes. `tokens` are values, and only for those who may see content."""
+
+    tokens: list[str]
+    entities: list[str]
+    sensitive: list[str]
+    is_copy: bool
+
+
+def content_profile(connection: Connection, member_id: int, *, show_values: bool) -> ContentProfile | None:
+    """None if the member was never analysed. `show_values` comes from `Viewer.may_see_content`."""
+    stored = connection.execute(
+        select(contents.c.analysed_at, contents.c.profile).where(contents.c.member_id == member_id)
+    ).first()
+    if stored is None:
+        return None
+    profile = _parsed(stored.profile, stored.analysed_at)
+    matches = select(entity_matches, entity_lists.c.name).join(entity_lists)
+    for match in connection.execute(matches.where(entity_matches.c.member_id == member_id).order_by("name")):
+        evidence = f"{match.matched} of {match.examined} distinct values examined are in the list '{match.name}'."
+        score = round(match.matched / match.examined, 2)
+        profile.columns[match.position].entities.append(Finding(kind=match.name, score=score, evidence=evidence))
+    return profile if show_values else profile.without_values()
+
+
+def content_terms(connection: Connection, member_ids: Iterable[int]) -> dict[int, ContentTerms]:
+    """By member id. Members that were never analysed are left out."""
+    ids, stored = list(member_ids), contents.c
+    listed = defaultdict(list)
+    matches = select(entity_matches.c.member_id, entity_lists.c.name).join(entity_lists).distinct()
+    for member, name in connection.execute(matches.where(among(connection, entity_matches.c.member_id, ids))):
+        listed[member].append(name)
+    query = select(stored.member_id, stored.tokens, stored.entities, stored.sensitive, stored.checksum)
+    rows = connection.execute(query.where(among(connection, stored.member_id, ids))).all()
+    first = originals(connection, {row.checksum for row in rows} - {None})
+    return {
+        member: ContentTerms(
+            tokens.split(), entities.split() + listed[member], sensitive.split(), first.get(checksum, member) != member
+        )
+        for member, tokens, entities, sensitive, checksum in rows
+    }
+
+
+def originals(connection: Connection, checksums: Iterable[int]) -> dict[int, int]:
+    """For each checksum, the member that the others are copies of: the oldest, then the one with the shortest path."""
+    holders = (
+        select(contents.c.checksum, members.c.id, members.c.modified_at, members.c.path)
+        .select_from(contents.join(members).join(datasets))
+        .where(among(connection, contents.c.checksum, checksums), datasets.c.state == "live")
+        .where(datasets.c.sample_member_id == members.c.id)
+    )
+    rows = sorted(connection.execute(holders), key=lambda row: (row.modified_at or 0, len(row.path), row.path))
+    return {row.checksum: row.id for row in reversed(rows)}
+
+
+def sensitive_columns(connection: Connection, dataset_ids: Iterable[int] | None = None) -> dict[int, dict[str, str]]:
+    """{dataset id: {column: kind}}, of the given datasets or of all."""
+    column = content_columns.c
+    query = (
+        select(datasets.c.id, column.name, column.sensitive)
+        .join(content_columns, column.member_id == datasets.c.sample_member_id)
+        .where(column.sensitive.is_not(None))
+        .order_by(datasets.c.id, column.position)
+    )
+    if dataset_ids is not None:
+        query = query.where(among(connection, datasets.c.id, dataset_ids))
+    found: dict[int, dict[str, str]] = {}
+    for dataset, name, kind in connection.execute(query):
+        found.setdefault(dataset, {})[name] = kind
+    return found
+
+
+def profile_history(connection: Connection, dataset_id: int, limit: int = 30) -> list[PastProfile]:
+    """Profiles of a dataset's analysed members and their earlier versions, newest first, with their values.
+
+    An earlier version has no `modified_at`.
+    """
+    versions = union_all(
+        *(
+            select(
+                members.c.id,
+                members.c.path,
+                (members.c.modified_at if table is contents else null()).label("modified_at"),
+                members.c.modified_at.label("member_time"),
+                table.c.analysed_at,
+                table.c.profile,
+            )
+            .join(table)
+            .where(members.c.dataset_id == dataset_id)
+            for table in (contents, content_history)
+        )
+    ).subquery()
+    newest = (versions.c.member_time.desc(), versions.c.path.desc(), versions.c.analysed_at.desc())
+    return [
+        PastProfile(
+            member_id=row.id,
+            path=row.path,
+            modified_at=row.modified_at,
+            analysed_at=row.analysed_at,
+            profile=_parsed(row.profile, row.analysed_at),
+        )
+        for row in connection.execute(select(versions).order_by(*newest).limit(limit))
+    ]
+
+
+def _parsed(document: str, analysed_at: float) -> ContentProfile:
+    profile = ContentProfile.model_validate_json(document)
+    profile.analysed_at = iso_time(analysed_at) or ""
+    return profile
