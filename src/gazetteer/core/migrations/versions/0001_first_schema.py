@@ -47,6 +47,49 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_leases_owner"), "leases", ["owner"], unique=False)
     op.create_table(
+        "lineage_jobs",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=True),
+        sa.Column("owner", sa.Text(), nullable=True),
+        sa.Column("code", sa.Text(), nullable=True),
+        sa.Column("first_at", sa.Double(), nullable=False),
+        sa.Column("last_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lineage_jobs")),
+        sa.UniqueConstraint("key", name=op.f("uq_lineage_jobs_key")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "lineage_logs",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("location", sa.Text(), nullable=False),
+        sa.Column("dialect", sa.Text(), nullable=True),
+        sa.Column("checked_at", sa.Double(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lineage_logs")),
+        sa.UniqueConstraint("location", name=op.f("uq_lineage_logs_location")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "lineage_names",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("is_file", sa.Boolean(), nullable=False),
+        sa.Column("server", sa.Text(), nullable=False),
+        sa.Column("database", sa.Text(), nullable=False),
+        sa.Column("family", sa.Text(), nullable=False),
+        sa.Column("declared", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("made_columns", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("linked_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lineage_names")),
+        sa.UniqueConstraint("key", name=op.f("uq_lineage_names_key")),
+    )
+    op.create_index(op.f("ix_lineage_names_family"), "lineage_names", ["family"], unique=False)
+    op.create_index(op.f("ix_lineage_names_linked_at"), "lineage_names", ["linked_at"], unique=False)
+    op.create_table(
         "outbox",
         sa.Column("id", ID, nullable=False),
         sa.Column("index_name", sa.Text(), nullable=False),
@@ -124,6 +167,42 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "lineage_log_files",
+        sa.Column("log_id", ID, nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("bookmark", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["log_id"], ["lineage_logs.id"], name=op.f("fk_lineage_log_files_log_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("log_id", "path", name=op.f("pk_lineage_log_files")),
+    )
+    op.create_table(
+        "lineage_runs",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("job_id", ID, nullable=False),
+        sa.Column("evidence", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=True),
+        sa.Column("sql", sa.Text(), nullable=True),
+        sa.Column("program", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("first_at", sa.Double(), nullable=False),
+        sa.Column("last_at", sa.Double(), nullable=False),
+        sa.Column("edges_due", sa.Boolean(), nullable=False),
+        sa.Column("columns_due", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["lineage_jobs.id"], name=op.f("fk_lineage_runs_job_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lineage_runs")),
+        sa.UniqueConstraint("key", name=op.f("uq_lineage_runs_key")),
+    )
+    op.create_index(op.f("ix_lineage_runs_columns_due"), "lineage_runs", ["columns_due"], unique=False)
+    op.create_index(op.f("ix_lineage_runs_edges_due"), "lineage_runs", ["edges_due"], unique=False)
+    op.create_index(op.f("ix_lineage_runs_job_id_last_at"), "lineage_runs", ["job_id", "last_at"], unique=False)
+    op.create_table(
         "annotation_changes",
         sa.Column("id", ID, nullable=False),
         sa.Column("dataset_id", ID, nullable=False),
@@ -162,6 +241,90 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_bookmarks_dataset_id")),
         sa.PrimaryKeyConstraint("reader", "dataset_id", name=op.f("pk_bookmarks")),
     )
+    op.create_table(
+        "lineage_closures",
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.Column("upstream", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("downstream", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("due", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_lineage_closures_dataset_id")),
+        sa.PrimaryKeyConstraint("dataset_id", name=op.f("pk_lineage_closures")),
+    )
+    op.create_index(op.f("ix_lineage_closures_due"), "lineage_closures", ["due"], unique=False)
+    op.create_table(
+        "lineage_column_edges",
+        sa.Column("run_id", ID, nullable=False),
+        sa.Column("source_id", ID, nullable=False),
+        sa.Column("source_column", sa.Text(), nullable=False),
+        sa.Column("target_id", ID, nullable=False),
+        sa.Column("target_column", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["lineage_runs.id"], name=op.f("fk_lineage_column_edges_run_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["source_id"], ["datasets.id"], name=op.f("fk_lineage_column_edges_source_id")),
+        sa.ForeignKeyConstraint(["target_id"], ["datasets.id"], name=op.f("fk_lineage_column_edges_target_id")),
+    )
+    op.create_index(op.f("ix_lineage_column_edges_run_id"), "lineage_column_edges", ["run_id"], unique=False)
+    op.create_index(op.f("ix_lineage_column_edges_source_id"), "lineage_column_edges", ["source_id"], unique=False)
+    op.create_index(op.f("ix_lineage_column_edges_target_id"), "lineage_column_edges", ["target_id"], unique=False)
+    op.create_table(
+        "lineage_edges",
+        sa.Column("source_id", ID, nullable=False),
+        sa.Column("target_id", ID, nullable=False),
+        sa.Column("job_id", ID, nullable=False),
+        sa.Column("evidence", sa.Text(), nullable=False),
+        sa.Column("first_at", sa.Double(), nullable=False),
+        sa.Column("last_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["lineage_jobs.id"], name=op.f("fk_lineage_edges_job_id")),
+        sa.ForeignKeyConstraint(["source_id"], ["datasets.id"], name=op.f("fk_lineage_edges_source_id")),
+        sa.ForeignKeyConstraint(["target_id"], ["datasets.id"], name=op.f("fk_lineage_edges_target_id")),
+        sa.PrimaryKeyConstraint("source_id", "target_id", "job_id", "evidence", name=op.f("pk_lineage_edges")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_lineage_edges_job_id"), "lineage_edges", ["job_id"], unique=False)
+    op.create_index(
+        op.f("ix_lineage_edges_target_id_source_id"), "lineage_edges", ["target_id", "source_id"], unique=False
+    )
+    op.create_table(
+        "lineage_links",
+        sa.Column("name_id", ID, nullable=False),
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.Column("read_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_lineage_links_dataset_id")),
+        sa.ForeignKeyConstraint(["name_id"], ["lineage_names.id"], name=op.f("fk_lineage_links_name_id")),
+        sa.PrimaryKeyConstraint("name_id", "dataset_id", name=op.f("pk_lineage_links")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_lineage_links_dataset_id"), "lineage_links", ["dataset_id"], unique=False)
+    op.create_table(
+        "lineage_touches",
+        sa.Column("run_id", ID, nullable=False),
+        sa.Column("name_id", ID, nullable=False),
+        sa.Column("writes", sa.Boolean(), nullable=False),
+        sa.Column("first_at", sa.Double(), nullable=False),
+        sa.Column("last_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["name_id"], ["lineage_names.id"], name=op.f("fk_lineage_touches_name_id")),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["lineage_runs.id"], name=op.f("fk_lineage_touches_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "name_id", "writes", name=op.f("pk_lineage_touches")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_lineage_touches_name_id"), "lineage_touches", ["name_id"], unique=False)
+    op.create_table(
+        "lineage_uses",
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.Column("job_id", ID, nullable=False),
+        sa.Column("writes", sa.Boolean(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("first_at", sa.Double(), nullable=False),
+        sa.Column("last_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_lineage_uses_dataset_id")),
+        sa.ForeignKeyConstraint(["job_id"], ["lineage_jobs.id"], name=op.f("fk_lineage_uses_job_id")),
+        sa.PrimaryKeyConstraint("dataset_id", "job_id", "writes", "user", name=op.f("pk_lineage_uses")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_lineage_uses_job_id"), "lineage_uses", ["job_id"], unique=False)
     op.create_table(
         "members",
         sa.Column("id", ID, nullable=False),
