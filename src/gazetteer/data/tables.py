@@ -1,6 +1,6 @@
 """The catalog's record. Times are Unix seconds."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Integer, Table, Text, false
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, Table, Text, false, true
 
 from gazetteer.core.tables import Id, OrderedText, metadata
 
@@ -12,10 +12,20 @@ sources = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("location", Text, nullable=False, unique=True),  # never holds a credential
-    Column("kind", Text, nullable=False),
+    Column("kind", Text, nullable=False),  # local, store or database
+    Column("options", JSON),  # how to connect, without secrets: the user's name, the endpoint
     Column("excludes", JSON),
-    Column("scanned_at", Double),
-    Column("error", Text),  # why the last listing failed
+    Column("near", Text),  # the workers that must list and read it
+    Column("scanned_at", Double),  # the last attempt
+    Column("listed_at", Double),  # the last success
+    Column("error", Text),  # why the last listing failed; null while the source is reachable
+    Column("files", BigInteger, nullable=False, server_default="0"),
+    Column("skipped", BigInteger, nullable=False, server_default="0"),  # rows in `skipped_files`
+    Column("held", BigInteger, nullable=False, server_default="0"),  # vanished members that await confirmation
+    Column("excluded", BigInteger, nullable=False, server_default="0"),  # members kept from before an exclude pattern
+    Column("mounts", JSON),  # folders that were other disks, and so may come back
+    Column("digest", Text),  # of the last listing that was recorded in full
+    Column("stale", Boolean, nullable=False, server_default=false()),  # what we learnt since changes its grouping
     sqlite_autoincrement=True,
 )
 
@@ -31,7 +41,8 @@ datasets = Table(
     Column("kind", Text, nullable=False, server_default="dataset"),  # or cluster
     # file, table, view; mentioned (known only from logs); registered (by a person); internal (ours)
     Column("storage", Text, nullable=False, server_default="file"),
-    Column("state", Text, nullable=False, server_default="live"),  # or marked, removed
+    # or marked (gone, and awaiting removal), removed, skipped (its content turned out not to be data)
+    Column("state", Text, nullable=False, server_default="live", index=True),
     Column("format", Text),
     Column("members", BigInteger, nullable=False, server_default="0"),
     Column("size", BigInteger),
@@ -39,12 +50,28 @@ datasets = Table(
     Column("modified_at", Double),
     Column("owner", Text),  # at the source; a person's word is in the annotations
     Column("permissions", Text),
+    Column("readers", Text),  # who may read it at the source, in words
     Column("world_readable", Boolean, nullable=False, server_default=false()),
     Column("sample_member_id", BigInteger, index=True),  # the analysed member that speaks for the entry
     Column("first_seen_at", Double),
     Column("annotated", Boolean, nullable=False, server_default=false()),
     Column("centrality", Double, nullable=False, server_default="0"),  # damped fan-out in lineage
+    Column("stamp", BigInteger),  # changes when any member does
+    Column("unlisted", Text),  # why the last listing could not say whether it still exists
+    Column("gone_at", Double),  # when a listing that succeeded first lacked it
+    Column("marked_at", Double),
+    Column("successor_id", BigInteger),  # the entry that took most members of a removed one
     sqlite_autoincrement=True,
+)
+_gone = datasets.c.gone_at.is_not(None)
+Index("ix_datasets_gone", datasets.c.gone_at, sqlite_where=_gone, postgresql_where=_gone)
+
+# Other paths that lead to an entry: a cluster's folder and former patterns, a workbook's own path.
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("path", OrderedText, primary_key=True),
+    Column("dataset_id", Id, ForeignKey("datasets.id"), nullable=False, index=True),
 )
 
 # Something that can be read: a file, a sheet, a table. An entry outside a cluster has exactly one.
@@ -52,12 +79,22 @@ members = Table(
     "members",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("dataset_id", Id, ForeignKey("datasets.id"), nullable=False, index=True),
+    Column("dataset_id", Id, ForeignKey("datasets.id"), nullable=False),
     Column("path", OrderedText, nullable=False, unique=True),
+    Column("part", Text),  # the sheet or table, with which the path ends
     Column("size", BigInteger),
     Column("modified_at", Double),
+    Column("stamp", BigInteger, nullable=False, server_default="0"),  # changes when the content may have
+    Column("coordinates", Text),  # its value in each dimension of its cluster, joined by slashes
+    Column("position", Double, nullable=False, server_default="0"),  # orders a cluster from oldest to newest
+    Column("wanted", Boolean, nullable=False, server_default=false()),  # chosen for analysis
+    Column("error", Text),  # why it cannot be read
+    Index(None, "dataset_id", "position"),
     sqlite_autoincrement=True,
 )
+is_wanted = members.c.wanted == true()
+Index("ix_members_wanted", members.c.id, sqlite_where=is_wanted, postgresql_where=is_wanted)
+Index("ix_members_wanted_dataset_id", members.c.dataset_id, sqlite_where=is_wanted, postgresql_where=is_wanted)
 
 # What reading a member showed.
 readings = Table(
@@ -65,6 +102,7 @@ readings = Table(
     metadata,
     Column("member_id", Id, ForeignKey("members.id", ondelete="CASCADE"), primary_key=True),
     Column("read_at", Double, nullable=False),
+    Column("stamp", BigInteger),  # the member's, when it was read
     Column("format", Text),
     Column("rows", BigInteger),
     Column("width", Integer, nullable=False),
@@ -72,4 +110,47 @@ readings = Table(
     Column("description", Text),
     Column("details", JSON, nullable=False),  # `Table.details`: the dialect, the compression, declared keys
     Column("problems", JSON, nullable=False),  # sentences
+)
+
+# An entry's history: a row for each scan that found it changed. Analysis completes the newest row.
+versions = Table(
+    "versions",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("dataset_id", Id, ForeignKey("datasets.id"), nullable=False, index=True),
+    Column("seen_at", Double, nullable=False),
+    Column("modified_at", Double),
+    Column("size", BigInteger),
+    Column("members", BigInteger),
+    Column("owner", Text),
+    Column("permissions", Text),
+    Column("readers", Text),
+    Column("format", Text),
+    Column("rows", BigInteger),
+    Column("sample_rows", BigInteger),  # of the member that spoke for the entry: a cluster's newest
+    Column("columns", JSON(none_as_null=True)),  # [{name, type}]
+    sqlite_autoincrement=True,
+)
+
+# What a listing left out. A path that ends in a slash is a whole folder.
+skipped_files = Table(
+    "skipped_files",
+    metadata,
+    Column("source_id", Id, ForeignKey("sources.id", ondelete="CASCADE"), primary_key=True),
+    Column("path", OrderedText, primary_key=True),
+    Column("reason", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Files that hold tables by name: workbooks, SQLite and DuckDB files.
+containers = Table(
+    "containers",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("source_id", Id, ForeignKey("sources.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("path", OrderedText, nullable=False, unique=True),
+    Column("size", BigInteger),
+    Column("stamp", BigInteger, nullable=False),
+    Column("parts", JSON(none_as_null=True)),  # [{name, storage, format}], once it has been opened
+    sqlite_autoincrement=True,
 )

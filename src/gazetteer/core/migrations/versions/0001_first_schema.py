@@ -105,9 +105,19 @@ def upgrade() -> None:
         sa.Column("id", ID, nullable=False),
         sa.Column("location", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("options", sa.JSON(), nullable=True),
         sa.Column("excludes", sa.JSON(), nullable=True),
+        sa.Column("near", sa.Text(), nullable=True),
         sa.Column("scanned_at", sa.Double(), nullable=True),
+        sa.Column("listed_at", sa.Double(), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("files", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("skipped", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("held", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("excluded", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("mounts", sa.JSON(), nullable=True),
+        sa.Column("digest", sa.Text(), nullable=True),
+        sa.Column("stale", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_sources")),
         sa.UniqueConstraint("location", name=op.f("uq_sources_location")),
         sqlite_autoincrement=True,
@@ -128,6 +138,22 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_step_statuses_step_outcome"), "step_statuses", ["step", "outcome"], unique=False)
     op.create_table(
+        "containers",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("source_id", ID, nullable=False),
+        sa.Column("path", ORDERED_TEXT, nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=True),
+        sa.Column("stamp", sa.BigInteger(), nullable=False),
+        sa.Column("parts", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name=op.f("fk_containers_source_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_containers")),
+        sa.UniqueConstraint("path", name=op.f("uq_containers_path")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_containers_source_id"), "containers", ["source_id"], unique=False)
+    op.create_table(
         "datasets",
         sa.Column("id", ID, nullable=False),
         sa.Column("source_id", ID, nullable=True),
@@ -143,19 +169,34 @@ def upgrade() -> None:
         sa.Column("modified_at", sa.Double(), nullable=True),
         sa.Column("owner", sa.Text(), nullable=True),
         sa.Column("permissions", sa.Text(), nullable=True),
+        sa.Column("readers", sa.Text(), nullable=True),
         sa.Column("world_readable", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("sample_member_id", sa.BigInteger(), nullable=True),
         sa.Column("first_seen_at", sa.Double(), nullable=True),
         sa.Column("annotated", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("centrality", sa.Double(), server_default="0", nullable=False),
+        sa.Column("stamp", sa.BigInteger(), nullable=True),
+        sa.Column("unlisted", sa.Text(), nullable=True),
+        sa.Column("gone_at", sa.Double(), nullable=True),
+        sa.Column("marked_at", sa.Double(), nullable=True),
+        sa.Column("successor_id", sa.BigInteger(), nullable=True),
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_datasets_source_id"), ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_datasets")),
         sa.UniqueConstraint("path", name=op.f("uq_datasets_path")),
         sqlite_autoincrement=True,
     )
+    op.create_index(
+        "ix_datasets_gone",
+        "datasets",
+        ["gone_at"],
+        unique=False,
+        sqlite_where=sa.text("gone_at IS NOT NULL"),
+        postgresql_where=sa.text("gone_at IS NOT NULL"),
+    )
     op.create_index(op.f("ix_datasets_name"), "datasets", ["name"], unique=False)
     op.create_index(op.f("ix_datasets_sample_member_id"), "datasets", ["sample_member_id"], unique=False)
     op.create_index(op.f("ix_datasets_source_id"), "datasets", ["source_id"], unique=False)
+    op.create_index(op.f("ix_datasets_state"), "datasets", ["state"], unique=False)
     op.create_table(
         "entity_labels",
         sa.Column("label", sa.BigInteger(), nullable=False),
@@ -202,6 +243,25 @@ def upgrade() -> None:
     op.create_index(op.f("ix_lineage_runs_columns_due"), "lineage_runs", ["columns_due"], unique=False)
     op.create_index(op.f("ix_lineage_runs_edges_due"), "lineage_runs", ["edges_due"], unique=False)
     op.create_index(op.f("ix_lineage_runs_job_id_last_at"), "lineage_runs", ["job_id", "last_at"], unique=False)
+    op.create_table(
+        "skipped_files",
+        sa.Column("source_id", ID, nullable=False),
+        sa.Column("path", ORDERED_TEXT, nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name=op.f("fk_skipped_files_source_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", "path", name=op.f("pk_skipped_files")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "aliases",
+        sa.Column("path", ORDERED_TEXT, nullable=False),
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_aliases_dataset_id")),
+        sa.PrimaryKeyConstraint("path", name=op.f("pk_aliases")),
+    )
+    op.create_index(op.f("ix_aliases_dataset_id"), "aliases", ["dataset_id"], unique=False)
     op.create_table(
         "annotation_changes",
         sa.Column("id", ID, nullable=False),
@@ -330,14 +390,36 @@ def upgrade() -> None:
         sa.Column("id", ID, nullable=False),
         sa.Column("dataset_id", ID, nullable=False),
         sa.Column("path", ORDERED_TEXT, nullable=False),
+        sa.Column("part", sa.Text(), nullable=True),
         sa.Column("size", sa.BigInteger(), nullable=True),
         sa.Column("modified_at", sa.Double(), nullable=True),
+        sa.Column("stamp", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("coordinates", sa.Text(), nullable=True),
+        sa.Column("position", sa.Double(), server_default="0", nullable=False),
+        sa.Column("wanted", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_members_dataset_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_members")),
         sa.UniqueConstraint("path", name=op.f("uq_members_path")),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_members_dataset_id"), "members", ["dataset_id"], unique=False)
+    op.create_index(op.f("ix_members_dataset_id_position"), "members", ["dataset_id", "position"], unique=False)
+    op.create_index(
+        "ix_members_wanted",
+        "members",
+        ["id"],
+        unique=False,
+        sqlite_where=sa.text("wanted = 1"),
+        postgresql_where=sa.text("wanted = 1"),
+    )
+    op.create_index(
+        "ix_members_wanted_dataset_id",
+        "members",
+        ["dataset_id"],
+        unique=False,
+        sqlite_where=sa.text("wanted = 1"),
+        postgresql_where=sa.text("wanted = 1"),
+    )
     op.create_table(
         "reviews",
         sa.Column("id", ID, nullable=False),
@@ -354,6 +436,26 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_reviews_dataset_id"), "reviews", ["dataset_id"], unique=False)
+    op.create_table(
+        "versions",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.Column("seen_at", sa.Double(), nullable=False),
+        sa.Column("modified_at", sa.Double(), nullable=True),
+        sa.Column("size", sa.BigInteger(), nullable=True),
+        sa.Column("members", sa.BigInteger(), nullable=True),
+        sa.Column("owner", sa.Text(), nullable=True),
+        sa.Column("permissions", sa.Text(), nullable=True),
+        sa.Column("readers", sa.Text(), nullable=True),
+        sa.Column("format", sa.Text(), nullable=True),
+        sa.Column("rows", sa.BigInteger(), nullable=True),
+        sa.Column("sample_rows", sa.BigInteger(), nullable=True),
+        sa.Column("columns", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_versions_dataset_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_versions")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_versions_dataset_id"), "versions", ["dataset_id"], unique=False)
     op.create_table(
         "content_columns",
         sa.Column("member_id", ID, nullable=False),
@@ -430,6 +532,7 @@ def upgrade() -> None:
         "readings",
         sa.Column("member_id", ID, nullable=False),
         sa.Column("read_at", sa.Double(), nullable=False),
+        sa.Column("stamp", sa.BigInteger(), nullable=True),
         sa.Column("format", sa.Text(), nullable=True),
         sa.Column("rows", sa.BigInteger(), nullable=True),
         sa.Column("width", sa.Integer(), nullable=False),
