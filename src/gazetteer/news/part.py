@@ -1,3 +1,24 @@
-from gazetteer.core.part import Part
+from sqlalchemy import Connection, func, select
 
-PART = Part()
+from gazetteer.core.part import Part
+from gazetteer.news.index import ARTICLES
+from gazetteer.news.tables import outlets, request_counts, sitemaps
+
+
+def _totals(connection: Connection) -> dict[str, int]:
+    outlet_count, article_count = connection.execute(select(func.count(), func.sum(outlets.c.articles))).one()
+    listings = select(func.count(), func.count(sitemaps.c.read_at)).where(
+        sitemaps.c.kind.is_(None) & ~sitemaps.c.guessed | sitemaps.c.kind.not_in(["robots", "page"])
+    )
+    known, crawled = connection.execute(listings).one()
+    requests = {f"requests_{outcome}": count for outcome, count in connection.execute(select(request_counts))}
+    return {
+        "outlets": outlet_count,
+        "articles": int(article_count or 0),
+        "sitemaps_known": known,
+        "sitemaps_crawled": crawled,
+        **requests,
+    }
+
+
+PART = Part(indexes=[ARTICLES], totals=_totals)

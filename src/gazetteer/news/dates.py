@@ -1,0 +1,146 @@
+"""Reads dates as sitemaps, feeds, URLs and people write them."""
+
+import re
+import time
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone
+
+import polars as pl
+
+from gazetteer.core.words import fold
+from gazetteer.news import stamps
+
+_EARLIEST_DAY = stamps.day_number(date(1800, 1, 1))
+#: Weeklies date their issues ahead.
+_DAYS_AHEAD = 7
+
+#: How each month's name begins in the main European languages and Indonesian.
+_MONTH_STARTS = (
+    "jan|ene|gen|sty|oca|янв", "feb|fev|lut|sub|фев", "mar|maa|maer|mrz|mrt|мар", "apr|avr|abr|kwi|nis|апр",
+    "may|mai|mag|mei|maj|ма[ия]", "jun|juin|giu|cze|haz|июн", "jul|juil|lug|lip|tem|июл", "aug|aou|ago|agu|sie|авг",
+    "sep|set|wrz|eyl|сен", "oct|okt|out|ott|paz|eki|окт", "nov|lis|kas|ноя", "dec|dez|dic|des|gru|ara|дек",
+)  # fmt: skip
+_MONTH = re.compile("|".join(f"({starts})" for starts in _MONTH_STARTS))
+_ZONE_HOURS = {
+    "z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "bst": 1, "cet": 1, "mez": 1, "cest": 2, "mesz": 2, "eet": 2,
+    "eest": 3, "msk": 3, "wib": 7, "hkt": 8, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12,
+    "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
+}  # fmt: skip
+_CLOCK = re.compile(
+    r"(?<![\d:+])(\d{1,2}):(\d{1,2})(?::(\d{1,2})(?:[.,]\d+)?)?\s*(?:([ap])\.?m\b\.?)?\s*"
+    r"([a-z]{1,4}(?![a-z]))?\s*(?:([+-])(\d{1,2}?):?(\d\d)?(?!\d))?"
+)
+_YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})[-/.年년] ?(\d{1,2})[-/.月월] ?(\d{1,2})(?!\d)")
+_YEAR_LAST = re.compile(r"(?<!\d)(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d)")
+_DAY_THEN_NAME = re.compile(r"(?<!\d)(\d{1,2})(?:st|nd|rd|th|er)?[-./ ]*(?:de )?([^\W\d]{3,})[-.,/ ]*(?:de )?(\d{4}|\d\d)(?!\d)")
+_NAME_THEN_DAY = re.compile(r"([^\W\d]{3,})\.? +(\d{1,2})(?:st|nd|rd|th)?,? +(\d{4})(?!\d)")
+
+
+def read_date(text: str, day_first: bool | None = None) -> int | None:
+    """The stamp, or None. 01/02/2024 is read only if `day_first` says how."""
+    text = text.strip()[:100]
+    with suppress(ValueError, OverflowError):
+        if re.fullmatch(r"1\d{9}(\d{3})?", text):
+            return stamps.to_stamp(datetime.fromtimestamp(int(text[:10]), UTC))
+        if compact := re.fullmatch(r"(\d{8})(T?\d{6}(Z|[+-]\d{4})?)?", text):
+            clock = compact[2] and f"{compact[1]}T{compact[2].lstrip('T')}"
+            return stamps.to_stamp(datetime.fromisoformat(clock) if clock else date.fromisoformat(text))
+        text = fold(text)
+        found = _CLOCK.search(text)
+        day = _read_day(text if found is None else f"{text[: found.start()]} {text[found.end() :]}", day_first)
+        if day is not None:
+            return stamps.to_stamp(day if found is None else _at(day, found))
+    return None
+
+
+def _read_day(text: str, day_first: bool | None) -> date | None:
+    if found := _YEAR_FIRST.search(text):
+        return date(int(found[1]), int(found[2]), int(found[3]))
+    if found := _YEAR_LAST.search(text):
+        first, second = int(found[1]), int(found[3])
+        if first > 12 or first == second or (second <= 12 and (day_first or found[2] == ".")):
+            return date(_year(found[4]), second, first)
+        return date(_year(found[4]), first, second) if second > 12 or day_first is False else None
+    for pattern, name, day in ((_DAY_THEN_NAME, 2, 1), (_NAME_THEN_DAY, 1, 2)):
+        if (found := pattern.search(text)) and (month := _MONTH.match(found[name])):
+            return date(_year(found[3]), month.lastindex or 0, int(found[day]))
+    return None
+
+
+def _year(digits: str) -> int:
+    return int(digits) if len(digits) == 4 else int(digits) + (2000 if int(digits) < 69 else 1900)
+
+
+def _at(day: date, clock: re.Match[str]) -> date:
+    hour, minute, second, half, zone_name, sign, zone_hours, zone_minutes = clock.groups()
+    hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
+    offset = timedelta(hours=_ZONE_HOURS[zone_name]) if zone_name in _ZONE_HOURS else None
+    if sign:
+        offset = timedelta(hours=int(zone_hours), minutes=int(zone_minutes or 0)) * (-1 if sign == "-" else 1)
+    try:
+        zone = None if offset is None else timezone(offset)
+        return datetime(day.year, day.month, day.day, hours, int(minute), min(int(second or 0), 59), tzinfo=zone)
+    except ValueError:
+        return day
+
+
+def read_dates(texts: pl.Series, day_first: bool | None = None) -> pl.Series:
+    """Stamps, with null for what is unreadable or cannot be a date of publication."""
+    if texts.null_count() == len(texts):
+        return texts.cast(pl.Int64)
+    # Whatever follows the seconds has few distinct values, so `read_date` can say which zone each one means.
+    endings = texts.str.slice(19).str.strip_chars_start(".0123456789")
+    seconds = texts.str.head(19).str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False, cache=False).dt.epoch("s")
+    known = endings.filter(seconds.is_not_null()).unique()
+    zones = pl.Series([read_date(f"1970-01-01T00:00:00{ending}") for ending in known], dtype=pl.Int64)
+    result = seconds * stamps.ZONES + endings.replace_strict(known, zones, default=None, return_dtype=pl.Int64)
+    odd = texts.filter(result.is_null()).drop_nulls().unique()
+    if len(odd):
+        read = pl.Series([read_date(text, day_first) for text in odd], dtype=pl.Int64)
+        result = result.fill_null(texts.replace_strict(odd, read, default=None, return_dtype=pl.Int64))
+    return believable(result).alias(texts.name)
+
+
+def believable(values: pl.Series) -> pl.Series:
+    day = pl.first() // stamps.DAY
+    # A missing time is often printed as zero, which west of Greenwich falls on the last day of 1969.
+    is_zero = (day == 0) | ((day == -1) & (pl.first() % stamps.ZONES > stamps.NO_ZONE))
+    is_possible = day.is_between(_EARLIEST_DAY, int(time.time() // 86_400) + _DAYS_AHEAD)
+    return values.to_frame().select(pl.when(is_possible & ~is_zero).then(pl.first())).to_series()
+
+
+_Y, _M, _D = "(?:18|19|20)[0-9]{2}", "(?:0[1-9]|1[0-2])", "(?:0[1-9]|[12][0-9]|3[01])"
+_ENGLISH_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+#: A day in a URL, and how to read it once its separators are dashes. A date inside a slug is the story's subject.
+_URL_DAYS = (
+    (rf"/{_Y}/[01]?[0-9]/[0-3]?[0-9](?:/|$)|/{_Y}[-_]{_M}[-_/]{_D}(?:[-_/.]|$)|/{_Y}/{_M}/{_D}[-_][a-z]", "%Y-%m-%d"),
+    (rf"/{_Y}/{_ENGLISH_MONTH}/[0-3]?[0-9]/", "%Y-%b-%d"),
+    (rf"/{_D}[-/]{_M}[-/]{_Y}/|/[^/]*-{_D}-{_M}-{_Y}-[0-9A-Za-z_]{{6,}}\.[a-z]+$", "%d-%m-%Y"),
+    (rf"[-_]{_Y}-{_M}-{_D}/?$", "%Y-%m-%d"),
+    (rf"/20[0-9]{{2}}/?{_M}/?{_D}(?:/|[0-2][0-9][0-5][0-9][0-9]{{2,}})|/20[0-9]{{2}}{_M}{_D}-[a-z]", "%Y%m%d"),
+)
+_DAY_DIGITS = {"%Y%m%d": "[0-9]{8}", "%d-%m-%Y": f"{_D}-{_M}-{_Y}"}
+
+
+def url_dates(paths: pl.Series) -> pl.Series:
+    days = pl.repeat(None, len(paths), dtype=pl.Int64, eager=True)
+    unread = paths.str.contains("|".join(pattern for pattern, _ in _URL_DAYS)).arg_true()
+    for pattern, layout in _URL_DAYS:
+        if unread.is_empty():
+            break
+        found = paths.gather(unread).str.extract(pattern, 0)
+        # Articles share their days, so each distinct one is read once.
+        distinct = found.drop_nulls().unique()
+        plain = distinct.str.replace_all("[/_]", "" if layout == "%Y%m%d" else "-")
+        digits = plain.str.extract(_DAY_DIGITS.get(layout, "[0-9]{4}-[0-9a-z]+-[0-9]+"), 0)
+        read = digits.str.to_date(layout, strict=False).cast(pl.Int64)
+        days.scatter(unread, found.replace_strict(distinct, read, default=None, return_dtype=pl.Int64))
+        unread = unread.filter(found.is_null())
+    return believable(days * stamps.DAY)
+
+
+def chosen_source(is_lastmod_believed: pl.Expr) -> pl.Expr:
+    """The place in `DATE_SOURCES` of an article's best evidence."""
+    usable = [pl.col(column).is_not_null() for column in stamps.EVIDENCE.values()]
+    usable[stamps.LASTMOD] &= is_lastmod_believed
+    return pl.coalesce(pl.when(is_usable).then(pl.lit(place, pl.Int64)) for place, is_usable in enumerate(usable))

@@ -1,0 +1,38 @@
+"""The index of articles. Importing this loads no Polars."""
+
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+from sqlalchemy.sql import ColumnElement
+
+from gazetteer.core.index.definition import IndexDefinition, Kind
+from gazetteer.news.tables import articles
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def _documents(connection: Connection, condition: ColumnElement[bool]) -> "pl.DataFrame":
+    from gazetteer.news.article_frames import documents
+
+    return documents(connection, condition)
+
+
+ARTICLES = IndexDefinition(
+    name="articles",
+    version=1,
+    fields={
+        "text": Kind.TEXT,  # title and URL: ask through `matching.match_text`
+        "body": Kind.TEXT,  # the fetched page
+        "words": Kind.COUNTED,
+        "outlet": Kind.INTEGER,
+        "day": Kind.INTEGER,  # days since 1970 on the outlet's own calendar; missing if undated
+        "time": Kind.INTEGER,  # Unix seconds; a date alone counts as noon UTC
+        "language": Kind.KEYWORD,
+        "date_source": Kind.KEYWORD,
+        "lot": Kind.INTEGER,  # 0 to 1023, spread evenly, so that a range of lots is a fair sample
+        "no_slug": Kind.INTEGER,  # 1 if the URL holds no words, and otherwise missing
+    },
+    key=articles.c.id,
+    documents=_documents,
+)

@@ -1,0 +1,145 @@
+"""Stores sightings: one row for each article, which later sightings can only improve."""
+
+import time
+from typing import NamedTuple
+
+import polars as pl
+from sqlalchemy import Connection, bindparam, delete, select, update
+
+from gazetteer.core.database import among, get_fact, set_fact, upsert
+from gazetteer.core.frames import insert_frame, read_frame
+from gazetteer.core.index.outbox import enqueue
+from gazetteer.news.dates import chosen_source
+from gazetteer.news.index import ARTICLES
+from gazetteer.news.rebuilds import is_believed, weigh_lastmods
+from gazetteer.news.rules import OWN_RULE
+from gazetteer.news.runs import add_runs
+from gazetteer.news.stamps import EVIDENCE
+from gazetteer.news.tables import article_keys, articles, non_articles, origins, outlets, pages
+from gazetteer.news.titles import learn_from_titles
+
+_KEPT_FROM_FIRST = ("title", "language", "declared", "page_date", "url_date")
+#: An edit moves lastmod, and puts the article in a later day's sitemap.
+_EARLIEST = ("sitemap_date", "lastmod")
+_FACTS = (*_KEPT_FROM_FIRST, *_EARLIEST)
+
+
+class Stored(NamedTuple):
+    #: `id`, `outlet_id` and `sitemap_id` of the articles that were not known before.
+    new: pl.DataFrame
+    improved: int
+    set_aside: int
+
+
+def store(connection: Connection, seen: pl.DataFrame) -> Stored:
+    """Takes the result of `sightings` with an `outlet_id`, and perhaps a `sitemap_id`, inside a write."""
+    if "sitemap_id" not in seen.columns:
+        seen = seen.with_columns(sitemap_id=pl.lit(None, pl.Int64))
+    seen = _one_for_each_key(with_own_rules(connection, seen))
+    known = read_frame(
+        connection,
+        select(article_keys.c.key, articles.c["id", "outlet_id", *_FACTS])
+        .join_from(article_keys, articles, articles.c.id == article_keys.c.article_id)
+        .where(among(connection, article_keys.c.key, seen["key"].to_list())),
+    )
+    unknown = seen if known.is_empty() else seen.join(known, on="key", how="anti", maintain_order="left")
+    aside = unknown.filter(pl.col("rule").is_not_null())
+    set_aside(connection, aside)
+    new = _insert(connection, unknown.filter(pl.col("rule").is_null()))
+    improved = _improve(connection, known, seen)
+    changed = pl.concat([frame.select("id", "outlet_id", "title", "lastmod") for frame in (new, improved)])
+    learn_from_titles(connection, changed.select("outlet_id", "title").drop_nulls())
+    weigh_lastmods(connection, changed.drop_nulls("lastmod"))
+    return Stored(new.select("id", "outlet_id", "sitemap_id"), improved.height, aside.height)
+
+
+def with_own_rules(connection: Connection, seen: pl.DataFrame) -> pl.DataFrame:
+    query = select(outlets.c["id", "keep", "set_aside"]).where(among(connection, outlets.c.id, seen["outlet_id"].unique()))
+    for outlet in connection.execute(query):
+        for patterns, rule in ((outlet.set_aside, OWN_RULE), (outlet.keep, None)):
+            if patterns:
+                applies = (pl.col("outlet_id") == outlet.id) & pl.col("path").str.contains("|".join(patterns))
+                seen = seen.with_columns(rule=pl.when(applies).then(pl.lit(rule, pl.String)).otherwise("rule"))
+    return seen
+
+
+def set_aside(connection: Connection, aside: pl.DataFrame) -> None:
+    rows = aside.with_columns(url=pl.col("origin") + pl.col("path")).select(non_articles.c.keys())
+    insert_frame(connection, non_articles, rows, skip_existing=True)
+
+
+def _one_for_each_key(seen: pl.DataFrame) -> pl.DataFrame:
+    """In the order of their keys, which is the fastest to look up and insert."""
+    if seen["key"].n_unique() == seen.height:
+        return seen.sort("key")
+    merged = seen.sort("is_amp", maintain_order=True).group_by("key")
+    return merged.agg(
+        pl.col("origin", "path", "site", "outlet_id", "sitemap_id").first(),
+        pl.col(_KEPT_FROM_FIRST).first(ignore_nulls=True),
+        pl.col(_EARLIEST).min(),
+        rule=pl.when(pl.col("rule").null_count() == 0).then(pl.col("rule").first()),
+    ).sort("key")
+
+
+def _insert(connection: Connection, new: pl.DataFrame) -> pl.DataFrame:
+    # Counted apart from the table, so that a removed article's id is never given again.
+    first_id = get_fact(connection, "next_article_id") or 1
+    new = new.sort("outlet_id", maintain_order=True).with_columns(id=pl.int_range(first_id, first_id + new.height))
+    if new.is_empty():
+        return new
+    set_fact(connection, "next_article_id", first_id + new.height)
+    new = new.with_columns(
+        origin_id=_origin_ids(connection, new["origin"]),
+        date_source=chosen_source(is_believed(connection, new["outlet_id"])),
+    )
+    filled = [name for name in articles.c.keys() if new[name].null_count() < new.height]  # noqa: SIM118
+    insert_frame(connection, articles, new.select(filled))
+    insert_frame(connection, article_keys, new.select("key", article_id="id"))
+    if connection.scalar(select(non_articles.c.key).limit(1)) is not None:
+        vouched = new.filter(pl.col("declared").is_not_null())["key"]
+        connection.execute(delete(non_articles).where(among(connection, non_articles.c.key, vouched.to_list())))
+    enqueue(connection, ARTICLES.name, range(first_id, first_id + new.height))
+    _credit_outlets(connection, new)
+    return new
+
+
+def _origin_ids(connection: Connection, names: pl.Series) -> pl.Series:
+    distinct = set(names.unique())
+    query = select(origins.c["origin", "id"]).where(among(connection, origins.c.origin, distinct))
+    ids = dict(connection.execute(query).tuples().all())
+    if missing := sorted(distinct - ids.keys()):
+        connection.execute(upsert(connection, origins), [{"origin": origin} for origin in missing])
+        ids = dict(connection.execute(query).tuples().all())
+    return names.replace_strict(ids, return_dtype=pl.Int64)
+
+
+def _credit_outlets(connection: Connection, new: pl.DataFrame) -> None:
+    runs = new.group_by("outlet_id").agg(first=pl.col("id").min(), last=pl.col("id").max()).rows()
+    add_runs(connection, runs)
+    credit = update(outlets).where(outlets.c.id == bindparam("outlet"))
+    connection.execute(
+        credit.values(articles=outlets.c.articles + bindparam("added"), last_new_article_at=time.time()),
+        [{"outlet": outlet, "added": last - first + 1} for outlet, first, last in runs],
+    )
+    fetching = select(outlets.c.id).where(outlets.c.fetch_pages, among(connection, outlets.c.id, [run[0] for run in runs]))
+    if wanted := connection.scalars(fetching).all():
+        due = new.filter(pl.col("outlet_id").is_in(wanted)).select(article_id="id", host="site", due_at=0.0)
+        insert_frame(connection, pages, due)
+
+
+def _improve(connection: Connection, known: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
+    """Returns the changed rows, with `title` and `lastmod` only where those are new."""
+    if known.is_empty():
+        return known
+    both = known.join(seen.select("key", *_FACTS), on="key", suffix="_seen")
+    best = {name: pl.coalesce(name, f"{name}_seen") for name in _KEPT_FROM_FIRST}
+    best |= {name: pl.min_horizontal(name, f"{name}_seen") for name in _EARLIEST}
+    is_new = {name: value.ne_missing(pl.col(name)) for name, value in best.items()}
+    changed = both.filter(pl.any_horizontal(is_new.values()))
+    changed = changed.with_columns(**best, has_new_title=is_new["title"], has_new_lastmod=is_new["lastmod"])
+    if not changed.is_empty():
+        changed = changed.with_columns(date_source=chosen_source(is_believed(connection, changed["outlet_id"])))
+        rows = changed.select("title", "language", "date_source", *EVIDENCE.values(), article="id").to_dicts()
+        connection.execute(update(articles).where(articles.c.id == bindparam("article")), rows)
+        enqueue(connection, ARTICLES.name, changed["id"])
+    return changed.with_columns(pl.when(f"has_new_{name}").then(name).alias(name) for name in ("title", "lastmod"))

@@ -1,0 +1,216 @@
+"""The news half's record. Times are Unix seconds; a stamp is a date as an outlet wrote it (see `stamps`)."""
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, SmallInteger, Table, Text
+
+from gazetteer.core.tables import Id, metadata
+
+outlets = Table(
+    "outlets",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("site", Text, nullable=False),  # the host without www., with its port if that is not the default
+    Column("section", Text, nullable=False, default=""),  # a path such as /sport, or empty for the whole site
+    Column("url", Text),  # as it was added; null for an outlet that was only imported, which is never crawled
+    Column("country", Text),  # ISO 3166, upper case
+    Column("language", Text),  # ISO 639, lower case
+    Column("place", Text),
+    Column("reach", Text),
+    Column("type", Text),
+    Column("unchecked", Boolean, nullable=False, default=False),
+    Column("paused", Boolean, nullable=False, default=False),
+    Column("fetch_pages", Boolean, nullable=False, default=False),
+    Column("keep", JSON, nullable=False, default=[]),  # patterns of URLs that are articles whatever the rules say
+    Column("set_aside", JSON, nullable=False, default=[]),  # patterns of URLs that are not
+    Column("brands", JSON, nullable=False, default=[]),  # learned endings of its titles
+    Column("state", Text, nullable=False, default="new"),  # ok, new, blocked, unreachable or empty
+    Column("problem", Text),
+    Column("backfilling", Boolean, nullable=False, default=False),
+    Column("articles", BigInteger, nullable=False, default=0),
+    Column("added_at", Double, nullable=False),
+    Column("crawled_at", Double),
+    Column("last_new_article_at", Double),
+    Index(None, "site", "section", unique=True),
+    sqlite_autoincrement=True,
+)
+
+
+def _outlet_key() -> Column[int]:
+    return Column("outlet_id", ForeignKey(outlets.c.id, ondelete="CASCADE"), primary_key=True)
+
+
+outlet_collections = Table("outlet_collections", metadata, _outlet_key(), Column("collection", Text, primary_key=True))
+
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("next_request_at", Double, nullable=False, default=0),  # set by Retry-After and back-off
+    Column("last_request_at", Double, nullable=False, default=0),
+    Column("pause_reason", Text),
+)
+
+robots_files = Table(
+    "robots_files",
+    metadata,
+    Column("origin", Text, primary_key=True),
+    Column("text", Text),  # null while it does not answer, which disallows everything
+    Column("outcome", Text, nullable=False),
+    Column("problem", Text),
+    Column("failures", Integer, nullable=False),
+    Column("fetched_at", Double, nullable=False),
+    Column("due_at", Double, nullable=False),
+)
+
+# Whatever is fetched for the links in it: sitemaps, feeds, and the robots.txt and home page that name them.
+sitemaps = Table(
+    "sitemaps",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("url_key", BigInteger, nullable=False, unique=True),
+    Column("url", Text, nullable=False),
+    Column("host", Text, nullable=False),
+    Column("kind", Text),  # robots, page, index, news, urlset, text or feed; null until it is read
+    Column("guessed", Boolean, nullable=False, default=False),  # nothing named it, so its absence is no problem
+    Column("first_day", Integer),  # the period in its name
+    Column("last_day", Integer),
+    Column("listed_lastmod", BigInteger),  # stamp, from its index
+    Column("priority", BigInteger, nullable=False),  # the highest goes first
+    Column("due_at", Double, nullable=False),
+    Column("interval", Double),
+    Column("outcome", Text),
+    Column("problem", Text),
+    Column("failures", Integer, nullable=False, default=0),
+    Column("etag", Text),
+    Column("last_modified", Text),
+    Column("digest", Text),
+    Column("entries", Integer),
+    Column("fetched_at", Double),
+    Column("read_at", Double),  # when its whole body last arrived
+    Column("last_new_article_at", Double),
+    Index(None, "due_at"),
+    Index(None, "host", "priority"),
+    sqlite_autoincrement=True,
+)
+
+outlet_sitemaps = Table(
+    "outlet_sitemaps",
+    metadata,
+    _outlet_key(),
+    Column("sitemap_id", ForeignKey(sitemaps.c.id, ondelete="CASCADE"), primary_key=True, index=True),
+    Column("parent_id", BigInteger),
+    Column("depth", Integer, nullable=False),
+)
+
+request_counts = Table(
+    "request_counts",
+    metadata,
+    Column("outcome", Text, primary_key=True),
+    Column("requests", BigInteger, nullable=False),
+)
+
+origins = Table(
+    "origins",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("origin", Text, nullable=False, unique=True),  # https://www.example.org
+)
+
+# This table is most of the disk, so it has no second index and no foreign keys.
+articles = Table(
+    "articles",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("outlet_id", BigInteger, nullable=False),
+    Column("sitemap_id", BigInteger),
+    Column("origin_id", BigInteger, nullable=False),
+    Column("path", Text, nullable=False),
+    Column("title", Text),
+    Column("language", Text),  # null: the outlet's
+    Column("date_source", SmallInteger),  # a place in stamps.DATE_SOURCES: which of the stamps below is believed
+    Column("declared", BigInteger),
+    Column("page_date", BigInteger),
+    Column("url_date", BigInteger),
+    Column("sitemap_date", BigInteger),
+    Column("lastmod", BigInteger),  # the earliest seen
+)
+
+article_keys = Table(
+    "article_keys",
+    metadata,
+    Column("key", Id, primary_key=True, autoincrement=False),  # see `url_columns.identify`
+    Column("article_id", BigInteger, nullable=False),
+)
+
+# Ranges of ids that between them hold all of an outlet's articles, and perhaps others.
+article_runs = Table(
+    "article_runs",
+    metadata,
+    _outlet_key(),
+    Column("first_id", BigInteger, primary_key=True),
+    Column("last_id", BigInteger, nullable=False),
+)
+
+pages = Table(
+    "pages",
+    metadata,
+    Column("article_id", Id, primary_key=True, autoincrement=False),
+    Column("host", Text, nullable=False),
+    Column("due_at", Double),  # null once it is settled
+    Column("outcome", Text),
+    Column("problem", Text),
+    Column("failures", Integer, nullable=False, server_default="0"),
+    Column("text", Text),
+    Index(None, "host", "due_at"),
+    Index(None, "due_at"),
+)
+
+non_articles = Table(
+    "non_articles",
+    metadata,
+    Column("key", Id, primary_key=True, autoincrement=False),
+    Column("outlet_id", ForeignKey(outlets.c.id, ondelete="CASCADE"), nullable=False),
+    Column("sitemap_id", BigInteger),
+    Column("url", Text, nullable=False),
+    Column("rule", Text, nullable=False),
+    Column("title", Text),
+    Column("language", Text),
+    Column("declared", BigInteger),
+    Column("sitemap_date", BigInteger),
+    Column("lastmod", BigInteger),
+    Index(None, "outlet_id", "rule"),
+)
+
+# How many of an outlet's articles have their lastmod on each day, to tell rebuilds from busy days.
+lastmod_days = Table(
+    "lastmod_days",
+    metadata,
+    _outlet_key(),
+    Column("day", Integer, primary_key=True),
+    Column("articles", BigInteger, nullable=False),
+    Column("crowd", BigInteger, nullable=False),  # at least as many as share any one minute
+    Column("first_id", BigInteger, nullable=False),
+    Column("last_id", BigInteger, nullable=False),
+    Column("judged", BigInteger, nullable=False, server_default="0"),  # `crowd` when it was last looked into
+    sqlite_with_rowid=False,
+)
+
+# Spans of lastmod, within one day, that are not believed.
+rebuilds = Table(
+    "rebuilds",
+    metadata,
+    _outlet_key(),
+    Column("first_stamp", BigInteger, primary_key=True),
+    Column("last_stamp", BigInteger, nullable=False),
+    Column("day", Integer, nullable=False),
+    Column("reason", Text, nullable=False),
+)
+
+spellings = Table(
+    "spellings",
+    metadata,
+    Column("word", Text, primary_key=True),
+    Column("spelling", Text, primary_key=True),
+    Column("uses", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)

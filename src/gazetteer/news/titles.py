@@ -1,0 +1,57 @@
+"""What new titles teach: how an outlet signs them, and how words are usually spelled."""
+
+from collections import Counter
+
+import polars as pl
+from sqlalchemy import Connection, select, update
+
+from gazetteer.core.database import upsert
+from gazetteer.core.word_columns import fold
+from gazetteer.news.article_frames import HAS_ENDING
+from gazetteer.news.article_words import MAX_WORD_LENGTH, spelled_out
+from gazetteer.news.headlines import endings
+from gazetteer.news.runs import reindex_outlet
+from gazetteer.news.tables import outlets, spellings
+
+_LEAST_SIGNED = 5
+_LEAST_SIGNED_SHARE = 0.2
+_MAX_BRANDS = 20
+
+
+def learn_from_titles(connection: Connection, titled: pl.DataFrame) -> None:
+    """Takes `outlet_id` and `title`."""
+    if not titled.is_empty():
+        _learn_brands(connection, titled)
+        _learn_spellings(connection, titled["title"])
+
+
+def _learn_brands(connection: Connection, titled: pl.DataFrame) -> None:
+    for (outlet_id,), own in titled.unique().partition_by("outlet_id", as_dict=True).items():
+        signed = own["title"].filter(own["title"].str.contains(HAS_ENDING))
+        least = max(_LEAST_SIGNED, _LEAST_SIGNED_SHARE * own.height)
+        if len(signed) < least:
+            continue
+        seen = Counter(key for title in signed for _, key in endings(title) if key)
+        known = connection.execute(select(outlets.c.brands).where(outlets.c.id == outlet_id)).scalar_one()
+        learned = sorted(key for key, count in seen.items() if count >= least and key not in known)
+        if learned and len(known) < _MAX_BRANDS:
+            connection.execute(update(outlets).where(outlets.c.id == outlet_id).values(brands=known + learned))
+            reindex_outlet(connection, outlet_id)
+
+
+def _learn_spellings(connection: Connection, titles: pl.Series) -> None:
+    # A capital says little at the start of a title, or in one that capitalises every word.
+    is_telling = titles.str.contains(r"(?:^| )\p{Ll}{4}")
+    pieces = pl.DataFrame({"spelling": titles.str.split(" "), "weight": is_telling.cast(pl.Int64) * 9 + 1})
+    later = pieces.with_columns(pl.col("spelling").list.slice(1)).explode("spelling")
+    first = pieces.select(pl.col("spelling").list.first(), weight=pl.lit(1, pl.Int64))
+    seen = pl.concat([later, first]).group_by("spelling").agg(uses=pl.col("weight").sum())
+    seen = seen.with_columns(pl.col("spelling").str.extract_all(r"[\p{L}\p{N}\p{M}]+")).explode("spelling")
+    seen = seen.filter(pl.col("spelling").str.len_chars().is_between(2, MAX_WORD_LENGTH))
+    forms = [seen.with_columns(word=fold(text)) for text in (seen["spelling"], spelled_out(seen["spelling"]))]
+    both = pl.concat([forms[0], forms[1].filter(forms[1]["word"] != forms[0]["word"])])
+    rows = both.group_by("word", "spelling").agg(pl.col("uses").sum()).sort("word")
+    if not rows.is_empty():
+        insert = upsert(connection, spellings)
+        added = {"uses": spellings.c.uses + insert.excluded.uses}
+        connection.execute(insert.on_conflict_do_update(index_elements=["word", "spelling"], set_=added), rows.to_dicts())

@@ -1,0 +1,30 @@
+"""Single URLs. `url_columns` has the rules for articles' URLs in bulk."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+#: Names under which a site shows the same pages.
+HOST_ALIAS = r"^(?:(?:www[0-9]?|m|mobile|amp)\.)+([^.]+\.)"
+
+
+def site_of(url: str) -> str:
+    """The host in lower case and without `www.`, with its port unless that is a default one."""
+    authority = urlsplit(url).netloc.rpartition("@")[2].lower()
+    site = re.sub(HOST_ALIAS, r"\1", re.sub(r"\.?(:(80|443)?)?$", "", authority, count=1))
+    try:
+        return site.encode().decode("idna") if "xn--" in site else site
+    except UnicodeError:
+        return site
+
+
+def origin_of(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
+
+
+def decoded(text: str) -> str:
+    """Without percent escapes. Older sites escape Latin-1."""
+    try:
+        return unquote(text, errors="strict")
+    except UnicodeDecodeError:
+        return unquote(text, encoding="latin-1")
