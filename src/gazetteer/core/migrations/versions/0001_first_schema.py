@@ -12,6 +12,29 @@ ORDERED_TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 def upgrade() -> None:
     op.create_table(
+        "article_keys",
+        sa.Column("key", ID, autoincrement=False, nullable=False),
+        sa.Column("article_id", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_article_keys")),
+    )
+    op.create_table(
+        "articles",
+        sa.Column("id", ID, autoincrement=False, nullable=False),
+        sa.Column("outlet_id", sa.BigInteger(), nullable=False),
+        sa.Column("sitemap_id", sa.BigInteger(), nullable=True),
+        sa.Column("origin_id", sa.BigInteger(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=True),
+        sa.Column("language", sa.Text(), nullable=True),
+        sa.Column("date_source", sa.SmallInteger(), nullable=True),
+        sa.Column("declared", sa.BigInteger(), nullable=True),
+        sa.Column("page_date", sa.BigInteger(), nullable=True),
+        sa.Column("url_date", sa.BigInteger(), nullable=True),
+        sa.Column("sitemap_date", sa.BigInteger(), nullable=True),
+        sa.Column("lastmod", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_articles")),
+    )
+    op.create_table(
         "entity_lists",
         sa.Column("id", ID, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -26,6 +49,14 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_facts")),
+    )
+    op.create_table(
+        "hosts",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("next_request_at", sa.Double(), nullable=False),
+        sa.Column("last_request_at", sa.Double(), nullable=False),
+        sa.Column("pause_reason", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_hosts")),
     )
     op.create_table(
         "indexes",
@@ -90,6 +121,13 @@ def upgrade() -> None:
     op.create_index(op.f("ix_lineage_names_family"), "lineage_names", ["family"], unique=False)
     op.create_index(op.f("ix_lineage_names_linked_at"), "lineage_names", ["linked_at"], unique=False)
     op.create_table(
+        "origins",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_origins")),
+        sa.UniqueConstraint("origin", name=op.f("uq_origins_origin")),
+    )
+    op.create_table(
         "outbox",
         sa.Column("id", ID, nullable=False),
         sa.Column("index_name", sa.Text(), nullable=False),
@@ -100,6 +138,96 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_outbox_index_name"), "outbox", ["index_name"], unique=False)
+    op.create_table(
+        "outlets",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("section", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("country", sa.Text(), nullable=True),
+        sa.Column("language", sa.Text(), nullable=True),
+        sa.Column("place", sa.Text(), nullable=True),
+        sa.Column("reach", sa.Text(), nullable=True),
+        sa.Column("type", sa.Text(), nullable=True),
+        sa.Column("unchecked", sa.Boolean(), nullable=False),
+        sa.Column("paused", sa.Boolean(), nullable=False),
+        sa.Column("fetch_pages", sa.Boolean(), nullable=False),
+        sa.Column("keep", sa.JSON(), nullable=False),
+        sa.Column("set_aside", sa.JSON(), nullable=False),
+        sa.Column("brands", sa.JSON(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("backfilling", sa.Boolean(), nullable=False),
+        sa.Column("articles", sa.BigInteger(), nullable=False),
+        sa.Column("added_at", sa.Double(), nullable=False),
+        sa.Column("crawled_at", sa.Double(), nullable=True),
+        sa.Column("last_new_article_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_outlets")),
+        sa.UniqueConstraint("name", name=op.f("uq_outlets_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_outlets_site_section"), "outlets", ["site", "section"], unique=True)
+    op.create_table(
+        "pages",
+        sa.Column("article_id", ID, autoincrement=False, nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=True),
+        sa.Column("outcome", sa.Text(), nullable=True),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("failures", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("text", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("article_id", name=op.f("pk_pages")),
+    )
+    op.create_index(op.f("ix_pages_due_at"), "pages", ["due_at"], unique=False)
+    op.create_index(op.f("ix_pages_host_due_at"), "pages", ["host", "due_at"], unique=False)
+    op.create_table(
+        "request_counts",
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("requests", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("outcome", name=op.f("pk_request_counts")),
+    )
+    op.create_table(
+        "robots_files",
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=True),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("fetched_at", sa.Double(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("origin", name=op.f("pk_robots_files")),
+    )
+    op.create_table(
+        "sitemaps",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("url_key", sa.BigInteger(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=True),
+        sa.Column("guessed", sa.Boolean(), nullable=False),
+        sa.Column("first_day", sa.Integer(), nullable=True),
+        sa.Column("last_day", sa.Integer(), nullable=True),
+        sa.Column("listed_lastmod", sa.BigInteger(), nullable=True),
+        sa.Column("priority", sa.BigInteger(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=False),
+        sa.Column("interval", sa.Double(), nullable=True),
+        sa.Column("outcome", sa.Text(), nullable=True),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("etag", sa.Text(), nullable=True),
+        sa.Column("last_modified", sa.Text(), nullable=True),
+        sa.Column("digest", sa.Text(), nullable=True),
+        sa.Column("entries", sa.Integer(), nullable=True),
+        sa.Column("fetched_at", sa.Double(), nullable=True),
+        sa.Column("read_at", sa.Double(), nullable=True),
+        sa.Column("last_new_article_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_sitemaps")),
+        sa.UniqueConstraint("url_key", name=op.f("uq_sitemaps_url_key")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_sitemaps_due_at"), "sitemaps", ["due_at"], unique=False)
+    op.create_index(op.f("ix_sitemaps_host_priority"), "sitemaps", ["host", "priority"], unique=False)
     op.create_table(
         "sources",
         sa.Column("id", ID, nullable=False),
@@ -123,6 +251,14 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "spellings",
+        sa.Column("word", sa.Text(), nullable=False),
+        sa.Column("spelling", sa.Text(), nullable=False),
+        sa.Column("uses", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("word", "spelling", name=op.f("pk_spellings")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "step_statuses",
         sa.Column("step", sa.Text(), nullable=False),
         sa.Column("item", sa.BigInteger(), nullable=False),
@@ -137,6 +273,16 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index(op.f("ix_step_statuses_step_outcome"), "step_statuses", ["step", "outcome"], unique=False)
+    op.create_table(
+        "article_runs",
+        sa.Column("outlet_id", ID, nullable=False),
+        sa.Column("first_id", sa.BigInteger(), nullable=False),
+        sa.Column("last_id", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["outlet_id"], ["outlets.id"], name=op.f("fk_article_runs_outlet_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("outlet_id", "first_id", name=op.f("pk_article_runs")),
+    )
     op.create_table(
         "containers",
         sa.Column("id", ID, nullable=False),
@@ -208,6 +354,21 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "lastmod_days",
+        sa.Column("outlet_id", ID, nullable=False),
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("articles", sa.BigInteger(), nullable=False),
+        sa.Column("crowd", sa.BigInteger(), nullable=False),
+        sa.Column("first_id", sa.BigInteger(), nullable=False),
+        sa.Column("last_id", sa.BigInteger(), nullable=False),
+        sa.Column("judged", sa.BigInteger(), server_default="0", nullable=False),
+        sa.ForeignKeyConstraint(
+            ["outlet_id"], ["outlets.id"], name=op.f("fk_lastmod_days_outlet_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("outlet_id", "day", name=op.f("pk_lastmod_days")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "lineage_log_files",
         sa.Column("log_id", ID, nullable=False),
         sa.Column("path", sa.Text(), nullable=False),
@@ -243,6 +404,58 @@ def upgrade() -> None:
     op.create_index(op.f("ix_lineage_runs_columns_due"), "lineage_runs", ["columns_due"], unique=False)
     op.create_index(op.f("ix_lineage_runs_edges_due"), "lineage_runs", ["edges_due"], unique=False)
     op.create_index(op.f("ix_lineage_runs_job_id_last_at"), "lineage_runs", ["job_id", "last_at"], unique=False)
+    op.create_table(
+        "non_articles",
+        sa.Column("key", ID, autoincrement=False, nullable=False),
+        sa.Column("outlet_id", ID, nullable=False),
+        sa.Column("sitemap_id", sa.BigInteger(), nullable=True),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("rule", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=True),
+        sa.Column("language", sa.Text(), nullable=True),
+        sa.Column("declared", sa.BigInteger(), nullable=True),
+        sa.Column("sitemap_date", sa.BigInteger(), nullable=True),
+        sa.Column("lastmod", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["outlet_id"], ["outlets.id"], name=op.f("fk_non_articles_outlet_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_non_articles")),
+    )
+    op.create_index(op.f("ix_non_articles_outlet_id_rule"), "non_articles", ["outlet_id", "rule"], unique=False)
+    op.create_table(
+        "outlet_collections",
+        sa.Column("outlet_id", ID, nullable=False),
+        sa.Column("collection", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["outlet_id"], ["outlets.id"], name=op.f("fk_outlet_collections_outlet_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("outlet_id", "collection", name=op.f("pk_outlet_collections")),
+    )
+    op.create_table(
+        "outlet_sitemaps",
+        sa.Column("outlet_id", ID, nullable=False),
+        sa.Column("sitemap_id", ID, nullable=False),
+        sa.Column("parent_id", sa.BigInteger(), nullable=True),
+        sa.Column("depth", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["outlet_id"], ["outlets.id"], name=op.f("fk_outlet_sitemaps_outlet_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["sitemap_id"], ["sitemaps.id"], name=op.f("fk_outlet_sitemaps_sitemap_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("outlet_id", "sitemap_id", name=op.f("pk_outlet_sitemaps")),
+    )
+    op.create_index(op.f("ix_outlet_sitemaps_sitemap_id"), "outlet_sitemaps", ["sitemap_id"], unique=False)
+    op.create_table(
+        "rebuilds",
+        sa.Column("outlet_id", ID, nullable=False),
+        sa.Column("first_stamp", sa.BigInteger(), nullable=False),
+        sa.Column("last_stamp", sa.BigInteger(), nullable=False),
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["outlet_id"], ["outlets.id"], name=op.f("fk_rebuilds_outlet_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("outlet_id", "first_stamp", name=op.f("pk_rebuilds")),
+    )
     op.create_table(
         "skipped_files",
         sa.Column("source_id", ID, nullable=False),
