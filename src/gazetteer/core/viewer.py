@@ -2,6 +2,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 Role: TypeAlias = Literal["viewer", "editor", "admin"]
+#: Each may do all that those before it may.
+ROLES: tuple[Role, ...] = ("viewer", "editor", "admin")
 
 
 @dataclass(frozen=True)
@@ -11,6 +13,9 @@ class Viewer:
     name: str
     role: Role
     teams: frozenset[str] = frozenset()
+
+    def is_at_least(self, role: Role) -> bool:
+        return ROLES.index(self.role) >= ROLES.index(role)
 
     def may_see_content(self, world_readable: bool, team: str | None) -> bool:
         """Samples, values and content tokens reach no further than the source lets them."""

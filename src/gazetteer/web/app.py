@@ -1,52 +1,55 @@
-"""Puts the routes together, and turns errors into pages or JSON."""
+"""Puts the routes together, inside the layers that every request passes."""
 
 import importlib
 import pkgutil
 from pathlib import Path
 
-from fastapi import FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, Response
+from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
-from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 
 from gazetteer import __version__
-from gazetteer.core.errors import GazetteerError
 from gazetteer.core.home import Home
 from gazetteer.web import routes
+from gazetteer.web.context import check_role
+from gazetteer.web.errors import EXPECTED, answer_error
+from gazetteer.web.gate import Gate
 from gazetteer.web.headers import SecurityHeaders
-from gazetteer.web.pages import render
+from gazetteer.web.limits import SizeLimit, TimeLimit
+from gazetteer.web.observer import Observer
+from gazetteer.web.openapi import DESCRIPTION, Application
+from gazetteer.web.provider import provider_middleware
+from gazetteer.wiring.metrics.meter import Meter
 
 
-def create_app(home: Home) -> FastAPI:
-    # FastAPI's own documentation pages load scripts from another host.
-    app = FastAPI(
-        title="Gazetteer", version=__version__, openapi_url="/api/openapi.json", docs_url=None, redoc_url=None
+def create_app(home: Home, *, exposed: bool = False) -> FastAPI:
+    """`exposed` says that other machines can reach it: it then answers to any name, and always needs a sign-in."""
+    meter = Meter(home)
+    app = Application(
+        title="Gazetteer",
+        version=__version__,
+        description=DESCRIPTION,
+        openapi_url="/api/openapi.json",
+        # FastAPI's own documentation pages load scripts from another host.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        dependencies=[Depends(check_role)],
+        exception_handlers=dict.fromkeys(EXPECTED, answer_error),
+        middleware=[
+            Middleware(SecurityHeaders),
+            Middleware(Observer, meter.traffic, home.settings.log_requests),
+            Middleware(Gate, home, exposed),
+            Middleware(SizeLimit, home.settings.max_request_mb),
+            Middleware(TimeLimit, home),
+            *provider_middleware(home),
+        ],
     )
-    app.state.home = home
-    app.state.navigation = []
+    app.state.home, app.state.meter, app.state.navigation = home, meter, []
     for found in pkgutil.iter_modules(routes.__path__):
         module = importlib.import_module(f"{routes.__name__}.{found.name}")
         app.include_router(module.router)
         app.state.navigation += getattr(module, "NAVIGATION", [])
     app.state.navigation.sort(key=lambda link: link.order)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
-    for kind in (GazetteerError, HTTPException, RequestValidationError):
-        app.add_exception_handler(kind, _answer_error)
-    app.add_middleware(SecurityHeaders)
     return app
-
-
-def _answer_error(request: Request, error: Exception) -> Response:
-    headers = None
-    if isinstance(error, GazetteerError):
-        status, message = error.http_status, str(error)
-    elif isinstance(error, HTTPException):
-        status, message, headers = error.status_code, error.detail, error.headers
-    else:
-        assert isinstance(error, RequestValidationError)
-        problem = error.errors()[0]
-        status, message = 400, f"Cannot use '{problem['loc'][-1]}': {problem['msg']}."
-    if request.url.path.startswith("/api/"):
-        return JSONResponse({"error": message.encode(errors="replace").decode()}, status, headers)
-    return render(request, "error.html", status_code=status, status=status, message=message)

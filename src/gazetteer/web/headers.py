@@ -1,3 +1,4 @@
+from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 # The hash is that of an empty <style>, which Plotly adds and then fills through the style sheet interface.
@@ -10,6 +11,8 @@ _HEADERS = [
     (b"content-security-policy", CONTENT_SECURITY_POLICY.encode()),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
+    (b"cross-origin-opener-policy", b"same-origin"),
+    (b"cross-origin-resource-policy", b"same-origin"),
 ]
 
 
@@ -21,6 +24,8 @@ class SecurityHeaders:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", []), *_HEADERS]
+                # An answer depends on who asks, so no shared cache may keep it.
+                MutableHeaders(scope=message).setdefault("cache-control", "private, no-cache")
             await send(message)
 
         await self.app(scope, receive, send_with_headers)

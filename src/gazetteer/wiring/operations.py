@@ -1,3 +1,27 @@
-from gazetteer.core.part import Part
+"""Background work that looks after the home itself."""
 
-PART = Part()
+import time
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from gazetteer.core.database import get_fact, set_fact
+from gazetteer.core.home import Home
+from gazetteer.core.jobs import Job
+from gazetteer.core.part import Part
+from gazetteer.core.recovery.snapshots import keep_snapshots
+
+HEARTBEAT_SECONDS = 30
+
+
+def last_worked(connection: Connection) -> datetime | None:
+    seconds = get_fact(connection, "worked_at")
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+
+
+def _show_life(home: Home) -> None:
+    with home.write() as connection:
+        set_fact(connection, "worked_at", int(time.time()))
+
+
+PART = Part(jobs=[Job("heartbeat", _show_life, HEARTBEAT_SECONDS), Job("snapshots", keep_snapshots, 600)])

@@ -1,5 +1,7 @@
 """The state of a whole home, and its repair."""
 
+from sqlalchemy import Connection
+
 from gazetteer import __version__
 from gazetteer.core.home import Home
 from gazetteer.core.index.indexer import open_index, rebuild
@@ -30,6 +32,10 @@ class Reindexed(Model):
     documents: dict[str, int]
 
 
+def totals(connection: Connection) -> dict[str, int]:
+    return {name: count for part in PARTS if part.totals for name, count in part.totals(connection).items()}
+
+
 def status(home: Home) -> Status:
     documents = {index.name: open_index(home, index).count(Everything()) for index in INDEXES}
     with home.read() as connection:
@@ -37,7 +43,7 @@ def status(home: Home) -> Status:
         return Status(
             version=__version__,
             home=str(home.path),
-            totals={name: count for part in PARTS if part.totals for name, count in part.totals(connection).items()},
+            totals=totals(connection),
             indexes=[
                 IndexState(index=name, documents=documents[name], waiting=waiting, lag_seconds=round(seconds, 1))
                 for name, (waiting, seconds) in lags.items()

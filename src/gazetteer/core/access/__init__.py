@@ -1,0 +1,1 @@
+"""Who may enter: users, their passwords, sessions and tokens."""

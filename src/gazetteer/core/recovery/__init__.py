@@ -1,0 +1,1 @@
+"""Backups, snapshots, and moving a record between databases."""

@@ -1,0 +1,97 @@
+"""A backup is a ZIP file: a manifest, the record as a SQLite file, and the home's other files."""
+
+import os
+import tempfile
+import time
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+from gazetteer import __version__
+from gazetteer.core import migrations
+from gazetteer.core.database import Database
+from gazetteer.core.display import iso_time
+from gazetteer.core.errors import InputError, StorageError
+from gazetteer.core.home import RECORD_FILE
+from gazetteer.core.model import Model
+from gazetteer.core.progress import Progress, silent
+from gazetteer.core.recovery.copying import copy_record
+
+MANIFEST, RECORD, FILES = "gazetteer-backup.json", "record.db", "files/"
+SNAPSHOTS = "snapshots"
+#: Names at the top of a home that a backup leaves out: the record goes in apart, and the rest is derived from it.
+LEFT_OUT = frozenset({"index", "cache", SNAPSHOTS, *(RECORD_FILE + end for end in ("", "-wal", "-shm", "-journal"))})
+SCRATCH_PREFIX = ".gazetteer-partial-"
+
+
+class Manifest(Model):
+    version: str
+    format: str
+    made_at: str
+    rows: dict[str, int]
+    files: int
+
+
+class Backup(Manifest):
+    file: str
+    size: int
+
+
+def back_up(
+    home: Path, database: Database, file: Path, *, replace: bool = False, progress: Progress = silent
+) -> Backup:
+    """Work may go on meanwhile. `file` appears whole or not at all, and only its owner can read it."""
+    file = file.expanduser().resolve()
+    if file.is_dir() or not file.parent.is_dir():
+        raise InputError(f"Cannot write a backup at {file}. Name a file in a folder that exists.")
+    if file.exists() and not (replace and zipfile.is_zipfile(file)):
+        raise InputError(f"{file} exists. Choose another name or, to replace an earlier backup, add --force.")
+    try:
+        with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=file.parent) as scratch:
+            partial = Path(scratch, "backup")
+            manifest = _write(partial, database, home, list(_home_files(home, file)), progress)
+            partial.replace(file)
+    except OSError as error:
+        raise StorageError(f"Cannot write the backup {file}: {error.strerror}. The home is unchanged.") from error
+    return Backup(file=str(file), size=file.stat().st_size, **dict(manifest))
+
+
+def _write(file: Path, database: Database, home: Path, files: list[Path], progress: Progress) -> Manifest:
+    record, made_at = file.with_name(RECORD), iso_time(time.time())
+    with closing(Database(record)) as copy:
+        rows = copy_record(database, copy, progress)
+        with copy.read() as connection:
+            revision = migrations.stored_revision(connection)
+    file.touch(mode=0o600)
+    with file.open("wb") as stream:
+        with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+            progress("packing", 0, len(files) + 1)
+            archive.write(record, RECORD)
+            for done, path in enumerate(files, 2):
+                with suppress(FileNotFoundError):  # Someone deleted it meanwhile.
+                    archive.write(path, FILES + path.relative_to(home).as_posix())
+                progress("packing", done, len(files) + 1)
+            packed = len(archive.namelist()) - 1
+            manifest = Manifest(version=__version__, format=revision, made_at=made_at, rows=rows, files=packed)
+            archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
+        stream.flush()
+        os.fsync(stream.fileno())
+    return manifest
+
+
+def _home_files(folder: Path, backup: Path, left_out: frozenset[str] = LEFT_OUT) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name in left_out or path.name.startswith(SCRATCH_PREFIX) or path.name == "lost+found":
+            continue
+        if path.is_dir() and not path.is_symlink():
+            yield from _home_files(path, backup, frozenset())
+        elif path.is_file() and path != backup and not _is_backup(path):
+            yield path
+
+
+def _is_backup(file: Path) -> bool:
+    """Backups that someone keeps in the home would otherwise nest, each twice the size of the last."""
+    with suppress(zipfile.BadZipFile, FileNotFoundError), zipfile.ZipFile(file) as archive:
+        return MANIFEST in archive.namelist()
+    return False

@@ -1,0 +1,156 @@
+"""Puts a backup into a home, and a home's record onto a server."""
+
+import re
+import shutil
+import tempfile
+import time
+import zipfile
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from gazetteer.core import migrations
+from gazetteer.core.database import Database
+from gazetteer.core.errors import InputError, StorageError
+from gazetteer.core.home import RECORD_FILE, Home
+from gazetteer.core.model import Model
+from gazetteer.core.progress import Progress, silent
+from gazetteer.core.recovery.backup import FILES, LEFT_OUT, MANIFEST, RECORD, SCRATCH_PREFIX, SNAPSHOTS, Manifest
+from gazetteer.core.recovery.copying import copy_record, stored_tables
+from gazetteer.core.recovery.occupancy import refuse_if_occupied
+from gazetteer.core.recovery.snapshots import holds_anything, take_snapshot
+from gazetteer.core.settings import FILE_NAME, load_settings
+
+_SERVER_SETTING = re.compile(rb"""^(\xef\xbb\xbf)?([ \t]*["']?(?:database|index|scheduler)_url["']?[ \t]*=)""", re.M)
+
+
+class Restored(Manifest):
+    home: str
+    #: Where what the home held before now lies.
+    previous: str | None
+    notes: list[str]
+
+
+class Copied(Model):
+    rows: dict[str, int]
+
+
+def restore_record(file: Path, home: Path, *, replace: bool = False, progress: Progress = silent) -> Restored:
+    """Works on a home that cannot be opened. The home's own settings choose the database, never the backup's."""
+    manifest = _read_manifest(file)
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    url = load_settings(home, {}).database_url
+    with (
+        closing(Database(url.get_secret_value() if url else home / RECORD_FILE)) as target,
+        tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=home) as scratch,
+    ):
+        if target.file:
+            target.file.touch(mode=0o600)
+        if not replace and (_is_damaged(target) or holds_anything(target)):
+            raise InputError(
+                f"The home at {home} is not empty. Choose another --home, or add --force to replace what it holds."
+            )
+        _unpack(file, Path(scratch), progress)
+        previous = _set_aside(home, target, progress)
+        with closing(Database(Path(scratch, RECORD))) as source:
+            copy_record(source, target, progress)
+        notes = _place_files(Path(scratch, FILES), home)
+    return Restored(home=str(home), previous=previous, notes=notes, **dict(manifest))
+
+
+def copy_home(home: Home, database_url: str, progress: Progress = silent) -> Copied:
+    """Copy the record to an empty PostgreSQL database, and verify it. The home itself is not changed."""
+    # What a running server wrote after the copy began would be left behind.
+    refuse_if_occupied(home.database)
+    with closing(Database(database_url)) as target:
+        if holds_anything(target):
+            raise InputError("That database holds a record already. Name an empty one.")
+        _refuse_if_foreign(target)
+        refuse_if_occupied(target)
+        return Copied(rows=copy_record(home.database, target, progress))
+
+
+def _read_manifest(file: Path) -> Manifest:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            manifest = Manifest.model_validate_json(archive.read(MANIFEST))
+            archive.getinfo(RECORD)
+    except OSError as error:
+        raise InputError(f"Cannot read the backup {file}: {error.strerror or error}.") from None
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValidationError):
+        raise InputError(f"{file} is not a whole Gazetteer backup. Name one made by `gazetteer backup`.") from None
+    if manifest.format not in migrations.revisions():
+        raise InputError(f"{file} was made by a newer Gazetteer ({manifest.version}). Upgrade this one first.")
+    return manifest
+
+
+def _unpack(file: Path, scratch: Path, progress: Progress) -> None:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            for done, name in enumerate(archive.namelist()):
+                progress("unpacking", done, len(archive.filelist))
+                # Checks each file's CRC, and keeps every name inside the folder.
+                Path(archive.extract(name, scratch)).chmod(0o700 if name.endswith("/") else 0o600)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise InputError(f"The backup {file} is damaged ({error}). The home is unchanged.") from None
+
+
+def _is_damaged(database: Database) -> bool:
+    if database.file is None:
+        return False
+    try:
+        with database.read() as connection:
+            return connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok"
+    except StorageError:
+        return True
+
+
+def _set_aside(home: Path, database: Database, progress: Progress) -> str | None:
+    """Keeps what the home holds now, so that restoring the wrong backup loses nothing."""
+    if _is_damaged(database):
+        database.close()
+        folder = home / SNAPSHOTS / f"damaged-{time.time_ns()}"
+        folder.parent.mkdir(mode=0o700, exist_ok=True)
+        folder.mkdir(mode=0o700)
+        for file in list(home.glob(f"{RECORD_FILE}*")):
+            shutil.move(file, folder)
+        (home / RECORD_FILE).touch(mode=0o600)
+        return str(folder)
+    _refuse_if_foreign(database)
+    refuse_if_occupied(database)
+    return take_snapshot(home, database, "restore", progress).file if holds_anything(database) else None
+
+
+def _refuse_if_foreign(database: Database) -> None:
+    with database.read() as connection:
+        revision = migrations.stored_revision(connection)
+        if revision is None and (tables := stored_tables(connection)):
+            raise InputError(f"That database holds other tables, such as '{tables[0].name}'. Name an empty one.")
+        migrations.needs_upgrade(revision)
+
+
+def _place_files(unpacked: Path, home: Path) -> list[str]:
+    notes = _adapt_settings(unpacked / FILE_NAME, home / FILE_NAME)
+    for path in sorted(unpacked.rglob("*")):
+        place = path.relative_to(unpacked)
+        if place.parts[0] in LEFT_OUT:
+            continue
+        if path.is_dir():
+            (home / place).mkdir(mode=0o700, exist_ok=True)
+        else:
+            shutil.move(path, home / place)
+    return notes
+
+
+def _adapt_settings(restored: Path, own: Path) -> list[str]:
+    """A trial restore must never lead to the servers that the original still uses."""
+    if not restored.exists() or (own.exists() and own.read_bytes() == restored.read_bytes()):
+        return []
+    if own.exists():
+        beside = restored.replace(restored.with_name("gazetteer.restored.toml"))
+        return [f"The home keeps its own {own.name}. The backup's settings are beside it, in {beside.name}."]
+    text, changes = _SERVER_SETTING.subn(rb"# \2", restored.read_bytes())
+    restored.write_bytes(text)
+    return [f"The servers named in the backup's {own.name} are commented out."] if changes else []

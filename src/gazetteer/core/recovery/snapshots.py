@@ -1,0 +1,105 @@
+"""Backups that the home keeps of itself: on a schedule, and before a migration or a restore."""
+
+import logging
+import re
+import shutil
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from sqlalchemy import literal, select
+
+from gazetteer.core import display, migrations
+from gazetteer.core.database import Database
+from gazetteer.core.errors import StorageError
+from gazetteer.core.home import Home
+from gazetteer.core.leases import hold
+from gazetteer.core.model import Model
+from gazetteer.core.progress import Progress, silent
+from gazetteer.core.recovery.backup import SCRATCH_PREFIX, SNAPSHOTS, Backup, back_up
+from gazetteer.core.recovery.copying import NOT_COPIED, stored_tables
+
+Reason: TypeAlias = Literal["scheduled", "requested", "migration", "restore"]
+_STAMP = "%Y%m%dT%H%M%S.%fZ"
+_NAME = re.compile(r"(\d{8}T\d{6}\.\d{6}Z)-(scheduled|requested|migration|restore)\.zip")
+# A home that has only ever been opened, or served, holds rows in these.
+_HOUSEKEEPING = NOT_COPIED | {"facts", "metric_history", "sign_in_attempts"}
+log = logging.getLogger(__name__)
+
+
+class Snapshot(Model):
+    file: str
+    reason: Reason
+    taken_at: datetime
+    size: int
+
+
+class Snapshots(Model):
+    total: int
+    snapshots: list[Snapshot]
+
+
+def list_snapshots(home: Path, limit: int | None = None, offset: int = 0) -> Snapshots:
+    """Newest first."""
+    found = [
+        Snapshot(
+            file=str(file),
+            reason=name[2],
+            taken_at=datetime.strptime(name[1], _STAMP).replace(tzinfo=UTC),
+            size=file.stat().st_size,
+        )
+        for file in sorted((home / SNAPSHOTS).glob("*.zip"), reverse=True)
+        if (name := _NAME.fullmatch(file.name))
+    ]
+    return Snapshots(total=len(found), snapshots=found[offset:][:limit])
+
+
+def take_snapshot(home: Path, database: Database, reason: Reason, progress: Progress = silent) -> Backup:
+    folder = home / SNAPSHOTS
+    folder.mkdir(mode=0o700, exist_ok=True)
+    for abandoned in folder.glob(f"{SCRATCH_PREFIX}*"):
+        if max(path.stat().st_mtime for path in (abandoned, *abandoned.iterdir())) < time.time() - 3600:
+            shutil.rmtree(abandoned)
+    # A snapshot must never be what fills the record's disk.
+    needed, free = 2 * (database.file.stat().st_size if database.file else 0), shutil.disk_usage(folder).free
+    if free < needed:
+        raise StorageError(
+            f"A snapshot in {folder} needs {display.size(needed)} for a moment, and {display.size(free)} is free. "
+            "Free some space there."
+        )
+    return back_up(home, database, folder / f"{datetime.now(UTC):{_STAMP}}-{reason}.zip", progress=progress)
+
+
+def keep_snapshots(home: Home) -> None:
+    """Take one if it is due. Old ones go by number, not by age, so a long stop never leaves just one."""
+    if not _is_due(home) or not holds_anything(home.database):
+        return
+
+    def stop_if_asked(*_: object) -> None:
+        if home.stopping.is_set():
+            raise StorageError("The snapshot was given up, because the server is stopping.")
+
+    with hold(home.database, "snapshot", wait=False) as mine:
+        if mine and _is_due(home):
+            taken = take_snapshot(home.path, home.database, "scheduled", stop_if_asked)
+            log.info("A snapshot was taken", extra={"file": taken.file, "size": taken.size})
+            for old in _scheduled(home)[home.settings.snapshots_kept :]:
+                Path(old.file).unlink()
+
+
+def holds_anything(database: Database) -> bool:
+    with database.read() as connection:
+        if migrations.stored_revision(connection) is None:
+            return False
+        tables = [table for table in stored_tables(connection) if table.name not in _HOUSEKEEPING]
+        return any(connection.scalar(select(literal(1)).select_from(table).limit(1)) for table in tables)
+
+
+def _scheduled(home: Home) -> list[Snapshot]:
+    return [snapshot for snapshot in list_snapshots(home.path).snapshots if snapshot.reason == "scheduled"]
+
+
+def _is_due(home: Home) -> bool:
+    newest = max((snapshot.taken_at.timestamp() for snapshot in _scheduled(home)), default=0)
+    return home.settings.snapshots_kept > 0 and time.time() - newest >= home.settings.snapshot_hours * 3600

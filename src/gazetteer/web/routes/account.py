@@ -1,0 +1,121 @@
+"""A person's own account: who they are, their password and their tokens."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Request
+from fastapi.responses import Response
+from pydantic import BaseModel, Field
+
+from gazetteer.core.access import credentials, sign_in
+from gazetteer.core.access.credentials import NewToken, Token, Tokens
+from gazetteer.core.access.users import get_user
+from gazetteer.core.errors import InputError
+from gazetteer.core.home import Home
+from gazetteer.core.model import Model
+from gazetteer.core.viewer import OWNER, Role, Viewer
+from gazetteer.web.context import ANY_ROLE, CurrentHome, CurrentViewer, client_address
+from gazetteer.web.pages import render, see
+from gazetteer.web.routes.sign_in import enter
+
+router = APIRouter(dependencies=ANY_ROLE)
+
+
+class Account(Model):
+    name: str
+    role: Role
+    teams: list[str]
+
+
+class TokenRequest(BaseModel):
+    label: str = Field(min_length=1, max_length=100, description="What will use it.")
+    days: int | None = Field(None, ge=1, le=3650, description="How long it lasts. Null: until it is revoked.")
+
+
+class PasswordChange(BaseModel):
+    current: str
+    new: str
+
+
+@router.get("/api/account")
+def get_account(viewer: CurrentViewer) -> Account:
+    """Who is asking."""
+    return Account(name=viewer.name, role=viewer.role, teams=sorted(viewer.teams))
+
+
+@router.put("/api/account/password")
+def change_password(request: Request, home: CurrentHome, viewer: CurrentViewer, change: PasswordChange) -> Account:
+    """Change your password. Your sessions end, and your tokens stay."""
+    sign_in.change_password(home, _name(viewer), change.current, change.new, client_address(request))
+    return get_account(viewer)
+
+
+@router.get("/api/account/tokens")
+def list_tokens(
+    home: CurrentHome,
+    viewer: CurrentViewer,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Annotated[int, Query(ge=0)] = 0,
+) -> Tokens:
+    """Your API tokens, without their secrets."""
+    return credentials.list_tokens(home, _name(viewer), limit, offset)
+
+
+@router.post("/api/account/tokens", status_code=201)
+def add_token(home: CurrentHome, viewer: CurrentViewer, wanted: TokenRequest) -> NewToken:
+    """Make a token that acts as you. Its secret is in this answer only."""
+    return credentials.add_token(home, _name(viewer), wanted.label, wanted.days)
+
+
+@router.delete("/api/account/tokens/{token_id}")
+def revoke_token(home: CurrentHome, viewer: CurrentViewer, token_id: int) -> Token:
+    """End one of your tokens at once."""
+    return credentials.revoke_token(home, token_id, _name(viewer))
+
+
+@router.get("/account", include_in_schema=False)
+def account_page(request: Request, home: CurrentHome, viewer: CurrentViewer, changed: bool = False) -> Response:
+    return _page(request, home, viewer, changed=changed)
+
+
+@router.post("/account/password", include_in_schema=False)
+def password_form(
+    request: Request, home: CurrentHome, viewer: CurrentViewer, change: Annotated[PasswordChange, Form()]
+) -> Response:
+    change_password(request, home, viewer, change)
+    session = sign_in.sign_in(home, viewer.name, change.new, client_address(request))
+    return enter(request, home, session, "/account?changed=1")
+
+
+@router.post("/account/tokens", include_in_schema=False)
+def token_form(
+    request: Request,
+    home: CurrentHome,
+    viewer: CurrentViewer,
+    label: Annotated[str, Form()],
+    days: Annotated[int | None, Form()] = None,
+) -> Response:
+    # Answered in place, since the secret exists nowhere after this request.
+    page = _page(request, home, viewer, new_token=credentials.add_token(home, _name(viewer), label, days))
+    page.headers["cache-control"] = "no-store"
+    return page
+
+
+@router.post("/account/tokens/{token_id}/revoke", include_in_schema=False)
+def revoke_form(home: CurrentHome, viewer: CurrentViewer, token_id: int) -> Response:
+    revoke_token(home, viewer, token_id)
+    return see("/account")
+
+
+def _name(viewer: Viewer) -> str:
+    if viewer is OWNER:
+        raise InputError("This server has no users, so it needs no password or token. `gazetteer users add` adds one.")
+    return viewer.name
+
+
+def _page(
+    request: Request, home: Home, viewer: Viewer, new_token: NewToken | None = None, changed: bool = False
+) -> Response:
+    if viewer is OWNER:
+        return see("/operations/users")
+    user, tokens = get_user(home, viewer.name), credentials.list_tokens(home, viewer.name).tokens
+    return render(request, "account/account.html", user=user, tokens=tokens, new_token=new_token, changed=changed)

@@ -1,0 +1,111 @@
+"""The health of the server and its home: for people, for Prometheus and for a load balancer."""
+
+import time
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Query, Request
+from fastapi.responses import Response
+
+from gazetteer import __version__
+from gazetteer.core import migrations
+from gazetteer.core.model import Model
+from gazetteer.core.recovery.backup import Backup
+from gazetteer.core.recovery.snapshots import Snapshots, list_snapshots, take_snapshot
+from gazetteer.web.context import ADMIN_ONLY, CurrentHome
+from gazetteer.web.operations_charts import charts
+from gazetteer.web.pages import Link, render, see
+from gazetteer.wiring.metrics.figures import Figures, holdings, requests_by_outcome, success_rate
+from gazetteer.wiring.metrics.history import SPANS, History, Period, history
+from gazetteer.wiring.metrics.meter import Meter
+from gazetteer.wiring.operations import HEARTBEAT_SECONDS
+from gazetteer.wiring.status import Status, status
+
+router = APIRouter()
+NAVIGATION = [Link("Operations", "Overview", "/operations", 80)]
+# A person would rather wait a moment than see figures from a while ago.
+_PATIENCE_SECONDS = 1
+
+
+async def _meter(request: Request) -> Meter:
+    meter: Meter = request.app.state.meter
+    return meter
+
+
+CurrentMeter = Annotated[Meter, Depends(_meter)]
+
+
+class Health(Model):
+    status: Literal["ok"]
+
+
+@router.get("/healthz", tags=["operations"])
+def health(home: CurrentHome) -> Health:
+    """Whether the server can read its record. Needs no sign-in."""
+    with home.read() as connection:
+        migrations.needs_upgrade(migrations.stored_revision(connection))
+    return Health(status="ok")
+
+
+@router.get("/metrics", include_in_schema=False)
+def metrics(meter: CurrentMeter) -> Response:
+    return Response(meter.exposition(), media_type="text/plain; version=0.0.4; charset=utf-8")
+
+
+@router.get("/api/status", tags=["operations"])
+def get_status(home: CurrentHome) -> Status:
+    """What the home holds, each step's backlog and errors, and each index's lag, all counted now."""
+    return status(home)
+
+
+@router.get("/api/operations")
+def get_figures(meter: CurrentMeter) -> Figures:
+    """Much the same as the status, but quick at any size: what is slow to count comes from the latest sample."""
+    return meter.figures(_PATIENCE_SECONDS)
+
+
+@router.get("/api/operations/history")
+def get_history(home: CurrentHome, period: Period = "hour") -> History:
+    """Totals, requests, backlog, errors, index lag and latency over the last hour, day, week or month."""
+    return history(home, period)
+
+
+@router.get("/api/operations/snapshots", dependencies=ADMIN_ONLY)
+def get_snapshots(
+    home: CurrentHome, limit: Annotated[int, Query(ge=1, le=1000)] = 100, offset: Annotated[int, Query(ge=0)] = 0
+) -> Snapshots:
+    """The backups that the home keeps of itself, newest first."""
+    return list_snapshots(home.path, limit, offset)
+
+
+@router.post("/api/operations/snapshots", status_code=201, dependencies=ADMIN_ONLY)
+def add_snapshot(home: CurrentHome) -> Backup:
+    """Take a snapshot now. It stays until someone deletes its file."""
+    return take_snapshot(home.path, home.database, "requested")
+
+
+@router.get("/operations", include_in_schema=False)
+def operations_page(request: Request, home: CurrentHome, meter: CurrentMeter, period: Period = "hour") -> Response:
+    figures, past = get_figures(meter), history(home, period)
+    outcomes = requests_by_outcome(figures.totals or {})
+    silence = time.time() - (figures.worked_at.timestamp() if figures.worked_at else 0)
+    return render(
+        request,
+        "operations/overview.html",
+        version=__version__,
+        figures=figures,
+        holdings=holdings(figures.totals or {}),
+        outcomes=sorted(outcomes.items(), key=lambda outcome: (-outcome[1], outcome[0])),
+        success_rate=success_rate(outcomes),
+        is_working=silence < 4 * HEARTBEAT_SECONDS,
+        period=period,
+        periods=list(SPANS),
+        charts=charts(past) if past.points else [],
+        snapshots=list_snapshots(home.path, limit=8).snapshots,
+        settings=home.settings,
+    )
+
+
+@router.post("/operations/snapshots", include_in_schema=False, dependencies=ADMIN_ONLY)
+def snapshot_form(home: CurrentHome) -> Response:
+    add_snapshot(home)
+    return see("/operations#snapshots")

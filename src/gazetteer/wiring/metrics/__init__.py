@@ -1,0 +1,1 @@
+"""Figures about the whole home: for Prometheus, and over time for the operations page."""

@@ -1,0 +1,100 @@
+"""Figures over time, kept in the record so that the operations page needs nothing else installed."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from sqlalchemy import Connection, Row, delete, select
+
+from gazetteer.core.database import put_rows
+from gazetteer.core.home import Home
+from gazetteer.core.model import Model
+from gazetteer.wiring.metrics.figures import requests_by_outcome, success_rate
+from gazetteer.wiring.metrics.tables import metric_history
+from gazetteer.wiring.metrics.traffic import FAILED, answered, quantile
+
+Period: TypeAlias = Literal["hour", "day", "week", "month"]
+
+
+class Span(NamedTuple):
+    seconds: int
+    step: int
+
+
+SPANS: dict[Period, Span] = {
+    "hour": Span(3600, 60),
+    "day": Span(86_400, 900),
+    "week": Span(7 * 86_400, 2 * 3600),
+    "month": Span(30 * 86_400, 6 * 3600),
+}
+
+
+class Point(Model):
+    start: datetime
+    #: Totals, `backlog`, `step_errors` and `index_lag_seconds`, as they last stood in this step of time.
+    levels: dict[str, float]
+    #: The crawler's requests since the point before, by outcome.
+    requests: dict[str, int]
+    success_rate: float | None
+    answers: int
+    failed_answers: int
+    median_ms: float | None
+    p95_ms: float | None
+
+
+class History(Model):
+    period: Period
+    step_seconds: int
+    #: Oldest first. There are none for times when no server ran.
+    points: list[Point]
+
+
+def record(home: Home, levels: Mapping[str, float], traffic: Mapping[str, int]) -> None:
+    with home.write() as connection:
+        for period in SPANS:
+            record_point(connection, period, time.time(), levels, traffic)
+
+
+def record_point(
+    connection: Connection, period: Period, at: float, levels: Mapping[str, float], traffic: Mapping[str, int]
+) -> None:
+    """Levels replace those of the same step of time. Traffic adds up, since several servers may report theirs."""
+    span, stored = SPANS[period], metric_history.c
+    key = {"period": period, "start": int(at // span.step * span.step)}
+    before = connection.execute(select(metric_history).filter_by(**key)).first()
+    if before is None:
+        connection.execute(delete(metric_history).where(stored.period == period, stored.start < at - span.seconds))
+    else:
+        levels, traffic = before.levels | dict(levels), Counter(before.traffic) + Counter(traffic)
+    put_rows(connection, metric_history, [{**key, "levels": dict(levels), "traffic": dict(traffic)}])
+
+
+def history(home: Home, period: Period) -> History:
+    span, stored = SPANS[period], metric_history.c
+    query = select(metric_history).where(stored.period == period, stored.start > time.time() - span.seconds)
+    with home.read() as connection:
+        rows = connection.execute(query.order_by(stored.start)).all()
+    points: list[Point] = []
+    before: dict[str, int] | None = None
+    for row in rows:
+        made = requests_by_outcome(row.levels)
+        points.append(_point(row, {} if before is None else Counter(made) - Counter(before)))
+        # A point that was recorded before the totals had been counted says nothing of requests.
+        before = made if "articles" in row.levels else before
+    return History(period=period, step_seconds=span.step, points=points)
+
+
+def _point(row: Row[Any], requests: Mapping[str, int]) -> Point:
+    median, p95 = (quantile(row.traffic, share) for share in (0.5, 0.95))
+    return Point(
+        start=datetime.fromtimestamp(row.start, UTC),
+        levels=row.levels,
+        requests=dict(requests),
+        success_rate=success_rate(requests),
+        answers=answered(row.traffic),
+        failed_answers=row.traffic.get(FAILED, 0),
+        median_ms=median and round(median * 1000, 1),
+        p95_ms=p95 and round(p95 * 1000, 1),
+    )
