@@ -107,4 +107,8 @@ class Home:
         with self.read() as connection:
             revision = migrations.stored_revision(connection)
         if migrations.needs_upgrade(revision):
+            if revision is not None:
+                from gazetteer.core.recovery.snapshots import take_snapshot
+
+                take_snapshot(self.path, self.database, "migration")
             migrations.upgrade(self.database)

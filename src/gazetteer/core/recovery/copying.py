@@ -63,6 +63,7 @@ def _copy_pages(reading: Connection, target: Database, progress: Progress) -> di
             )
         except sqlite3.Error as error:
             raise DBAPIError.instance("backup", None, error, sqlite3.Error) from error
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
     with target.write() as connection:
         if (verdict := connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()) != "ok":
             raise StorageError(f"The record is damaged ({verdict}). Use `gazetteer restore` with an earlier backup.")

@@ -121,6 +121,14 @@ def upgrade() -> None:
     op.create_index(op.f("ix_lineage_names_family"), "lineage_names", ["family"], unique=False)
     op.create_index(op.f("ix_lineage_names_linked_at"), "lineage_names", ["linked_at"], unique=False)
     op.create_table(
+        "metric_history",
+        sa.Column("period", sa.Text(), nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.Column("levels", sa.JSON(), nullable=False),
+        sa.Column("traffic", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("period", "start", name=op.f("pk_metric_history")),
+    )
+    op.create_table(
         "origins",
         sa.Column("id", ID, nullable=False),
         sa.Column("origin", sa.Text(), nullable=False),
@@ -199,6 +207,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("origin", name=op.f("pk_robots_files")),
     )
     op.create_table(
+        "sign_in_attempts",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("name_digest", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_sign_in_attempts")),
+    )
+    op.create_index(op.f("ix_sign_in_attempts_address"), "sign_in_attempts", ["address"], unique=False)
+    op.create_index(op.f("ix_sign_in_attempts_name_digest"), "sign_in_attempts", ["name_digest"], unique=False)
+    op.create_table(
         "sitemaps",
         sa.Column("id", ID, nullable=False),
         sa.Column("url_key", sa.BigInteger(), nullable=False),
@@ -274,6 +292,21 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_step_statuses_step_outcome"), "step_statuses", ["step", "outcome"], unique=False)
     op.create_table(
+        "users",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("teams", sa.JSON(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=True),
+        sa.Column("subject", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("signed_in_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
+        sa.UniqueConstraint("name", name=op.f("uq_users_name")),
+        sa.UniqueConstraint("subject", name=op.f("uq_users_subject")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "article_runs",
         sa.Column("outlet_id", ID, nullable=False),
         sa.Column("first_id", sa.BigInteger(), nullable=False),
@@ -299,6 +332,21 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_containers_source_id"), "containers", ["source_id"], unique=False)
+    op.create_table(
+        "credentials",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("user_id", ID, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_credentials_user_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_credentials")),
+        sa.UniqueConstraint("digest", name=op.f("uq_credentials_digest")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_credentials_user_id"), "credentials", ["user_id"], unique=False)
     op.create_table(
         "datasets",
         sa.Column("id", ID, nullable=False),
