@@ -1,0 +1,5 @@
+"""Reads CSV and its relatives, as people and spreadsheets save them, into columns of text."""
+
+from gazetteer.core.delimited.reader import TextTable, read_text_table
+
+__all__ = ["TextTable", "read_text_table"]

@@ -1,0 +1,74 @@
+"""Bytes to text, in whichever encoding they were saved."""
+
+import codecs
+import re
+from itertools import islice
+from typing import Protocol
+
+_EVIDENCE_BYTES = 1 << 15
+_TELLING = re.compile(rb"[\x80-\xff].*")
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+def encoding_of(data: bytes) -> str | None:
+    """The name of a Python codec, or None if the bytes are not text."""
+    from chardet import EncodingEra, detect
+
+    in_use = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO | EncodingEra.LEGACY_MAC
+    name = detect(_evidence(data), encoding_era=in_use, prefer_superset=True, compat_names=False)["encoding"]
+    return codecs.lookup(name).name if name else None
+
+
+def decode(data: bytes) -> str:
+    """Text without a byte-order mark. A byte that does not fit the encoding becomes U+FFFD."""
+    encoding = None if _is_plain(data) else encoding_of(data)
+    return data.decode(encoding or "utf-8", "replace").removeprefix("\ufeff")
+
+
+class Utf8Reader:
+    """Reads a file of any encoding as UTF-8. The encoding stays open for as long as the bytes are ASCII."""
+
+    def __init__(self, file: Readable, encoding: str | None = None) -> None:
+        self.encoding = encoding
+        #: Whether characters were lost, now or before the file was saved.
+        self._damaged = False
+        self.bytes_read = 0
+        self.at_end = False
+        self._file = file
+        self._decoder: codecs.IncrementalDecoder | None = None
+
+    @property
+    def problems(self) -> list[str]:
+        return [f"Some characters are not valid {self.encoding}, and read as \ufffd."] if self._damaged else []
+
+    def read(self, size: int) -> bytes:
+        data = self._file.read(size)
+        self.bytes_read += len(data)
+        self.at_end = len(data) < size
+        if self._decoder is None:
+            if _is_plain(data):
+                return data
+            self.encoding = self.encoding or encoding_of(data) or "utf-8"
+            self._decoder = codecs.getincrementaldecoder(self.encoding)("replace")
+        text = self._decoder.decode(data, self.at_end)
+        self._damaged |= "\ufffd" in text
+        return text.removeprefix("\ufeff").encode()
+
+
+def _is_plain(data: bytes) -> bool:
+    # UTF-16 and UTF-32 spell ASCII with NULs.
+    return data.isascii() and b"\0" not in data[:64]
+
+
+def _evidence(data: bytes) -> bytes:
+    if len(data) <= _EVIDENCE_BYTES or b"\0" in data[:_EVIDENCE_BYTES] or data.startswith(codecs.BOM_UTF8):
+        return data[:_EVIDENCE_BYTES]
+    # ASCII is alike in most encodings, so only the lines with other bytes tell them apart.
+    lines = (data[data.rfind(b"\n", 0, match.start()) + 1 : match.end()] for match in _TELLING.finditer(data))
+    telling = b"\n".join(islice(lines, 200))
+    first = _TELLING.search(telling)
+    start = max(0, first.start() - 200) if first else 0
+    return (telling or data)[start : start + _EVIDENCE_BYTES]
