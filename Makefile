@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run test lint lock bench
+.PHONY: run test lint bench docs lock
 
 # With DATA (folders) or NEWS (sites), serves your own sources; with neither, the demo.
 run: .venv/.run
@@ -25,6 +25,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(BENCH)
+
+docs: .venv/.dev
+	$(BIN)/python scripts/write_reference.py
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --all-extras --group dev \

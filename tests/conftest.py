@@ -2,9 +2,13 @@ import os
 
 import pytest
 
-from gazetteer.core.home import Home
+from gazetteer.core.home import RECORD_FILE, Home, home_path
 
-pytest_plugins = ["tests.support.services", "tests.support.commands", "tests.support.browser"]
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.backends import settings_for  # noqa: E402
+
+pytest_plugins = ["tests.support.services", "tests.support.backends", "tests.support.commands", "tests.support.browser"]
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -13,6 +17,26 @@ def _no_settings_from_outside(tmp_path_factory):
         if name.startswith("GAZETTEER_") and not name.startswith("GAZETTEER_TEST_"):
             del os.environ[name]
     os.environ["GAZETTEER_HOME"] = str(tmp_path_factory.mktemp("default-home"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _chosen_backends(request, _no_settings_from_outside):
+    """With GAZETTEER_TEST_BACKENDS=postgres,opensearch,dask (or some of them), every home uses those servers."""
+    chosen = os.environ.get("GAZETTEER_TEST_BACKENDS", "").split(",")
+    servers = {name: request.getfixturevalue(name) for name in chosen if name}
+    open_home = Home.__init__
+
+    def open_on_servers(self, path=None, **options):
+        file = home_path(path) / "gazetteer.toml"
+        if not file.exists() and not (file.parent / RECORD_FILE).exists():
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            file.write_text("".join(f"{key} = {value!r}\n" for key, value in settings_for(**servers).items()))
+        open_home(self, path, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if servers:
+            patch.setattr(Home, "__init__", open_on_servers)
+        yield
 
 
 @pytest.fixture

@@ -60,3 +60,12 @@ def obey(text):
     if text == "refuse":
         raise InputError("This is no note.")
     return text.upper()
+
+
+def note_and_linger(file):
+    """Notes which worker runs it. The first run then lingers, so that its worker can be killed."""
+    with open(file, "a") as runs:
+        runs.write(f"{os.getppid()}\n")
+        is_first = runs.tell() == len(f"{os.getppid()}\n")
+    time.sleep(60 * is_first)
+    return "redone"

@@ -13,6 +13,7 @@ from gazetteer.core.query import tree
 from gazetteer.core.tables import outbox
 from tests.core.notes import NOTES, notes, write_notes
 
+SERVERS = ["postgres", "opensearch"]
 VOCABULARY = [f"{letter}{number}" for letter in "abc" for number in range(70)]
 
 
@@ -98,6 +99,19 @@ def test_ties_are_cut_by_name_however_many(home):
     write_notes(home, [{"id": key, "text": f"w{(key * 7919) % 3000:04}"} for key in range(1, 3001)])
     counted = open_index(home, NOTES).aggregate(tree.Everything(), {"top": Top("words", 3)})
     assert [bucket.key for bucket in counted["top"]] == ["w0000", "w0001", "w0002"]
+
+
+def test_pages_go_past_ten_thousand(home):
+    write_notes(home, [{"id": key, "text": "fox", "day": -key} for key in range(1, 10_201)])
+    hits = open_index(home, NOTES).search(tree.Term("text", "fox"), ByField("day"), 500, offset=9900)
+    assert (hits.total, hits.ids) == (10_200, list(range(9901, 10_201)))
+
+
+def test_a_view_goes_on_answering_through_a_rebuild(home):
+    write_notes(home, [{"id": 1, "text": "fox"}])
+    view = open_index(home, NOTES)
+    rebuild(home, NOTES)
+    assert view.count(tree.Term("text", "fox")) == 1
 
 
 def test_nested_and_chosen_counts(home):

@@ -14,6 +14,8 @@ from gazetteer.core.tables import leases, step_statuses
 from tests.core.notes import notes, obey, write_notes
 from tests.support.services import wait_until
 
+SERVERS = ["postgres", "dask"]
+
 
 def shouting(stored, name="shout", **changes):
     return Step(

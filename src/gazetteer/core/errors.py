@@ -24,6 +24,11 @@ class ForbiddenError(InputError):
     http_status = 403
 
 
+class TooMuchError(InputError):
+    def __str__(self) -> str:
+        return "This is too much for one request. Narrow the query or the period, or lengthen a word before its star."
+
+
 class QueryError(InputError):
     def __init__(self, problem: str, query: str, position: int) -> None:
         super().__init__(problem, query, position)

@@ -1,5 +1,6 @@
 """A home: one folder of settings, with the record, index and workers that they choose."""
 
+import hashlib
 import os
 import secrets
 import threading
@@ -77,19 +78,31 @@ class Home:
 
     @cached_property
     def engine(self) -> "Engine":
+        if url := self.settings.index_url:
+            from gazetteer.core.index.opensearch_client import Client
+            from gazetteer.core.index.opensearch_engine import OpenSearchEngine
+
+            client = Client(url.get_secret_value(), self.settings.index_ca_file)
+            return OpenSearchEngine(client, hashlib.sha256(self.secret).hexdigest()[:8], self.settings.index_shards)
         from gazetteer.core.index.tantivy_engine import TantivyEngine
 
         return TantivyEngine(self.folder("index"))
 
     def executor(self, lane: str = "main") -> "Executor":
         """Each lane has workers of its own, so a backlog in one never delays another."""
-        from gazetteer.core.sandbox import Sandbox
-
         with self._lock:
             if lane not in self._executors:
-                workers = 1 if lane == "important" else self.settings.workers
-                self._executors[lane] = Sandbox(workers, self.settings.worker_memory_mb)
+                self._executors[lane] = self._start_executor(important=lane == "important")
             return self._executors[lane]
+
+    def _start_executor(self, *, important: bool) -> "Executor":
+        from gazetteer.core.cluster import Cluster
+        from gazetteer.core.sandbox import Sandbox
+
+        settings = self.settings
+        if settings.scheduler_url:
+            return Cluster(settings.scheduler_url, settings.worker_memory_mb, priority=int(important))
+        return Sandbox(1 if important else settings.workers, settings.worker_memory_mb)
 
     def close(self) -> None:
         with self._lock:

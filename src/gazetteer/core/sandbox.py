@@ -24,8 +24,14 @@ class Executor(Protocol):
     def slots(self) -> int:
         """How many tasks run at once."""
 
-    def submit(self, function: Callable[..., T], *arguments: Any, timeout: float, near: str | None = None) -> Future[T]:
-        """Run a module-level function on plain values. `near` names the group of workers that must run it."""
+    def submit(
+        self, function: Callable[..., T], *arguments: Any, timeout: float, near: str | None = None, once: bool = False
+    ) -> Future[T]:
+        """Run a module-level function on plain values.
+
+        On a cluster, `near` names the group of workers that must run it, and a lost worker's task is redone unless
+        `once` is set, when it fails instead.
+        """
 
     def close(self) -> None: ...
 
@@ -37,7 +43,9 @@ class Sandbox:
         self._pool: ProcessPool | None = None
         self._lock = threading.Lock()
 
-    def submit(self, function: Callable[..., T], *arguments: Any, timeout: float, near: str | None = None) -> Future[T]:
+    def submit(
+        self, function: Callable[..., T], *arguments: Any, timeout: float, near: str | None = None, once: bool = False
+    ) -> Future[T]:
         with self._lock:
             # A pool breaks for good when an idle worker is killed.
             if self._pool is None or not self._pool.active:

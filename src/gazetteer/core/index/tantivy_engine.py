@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import tantivy
 
-from gazetteer.core.errors import InputError, StorageError
+from gazetteer.core.errors import StorageError, TooMuchError
 from gazetteer.core.index.counting import MAX_BUCKETS, Aggregation, Bucket, Top, from_answer, to_request
 from gazetteer.core.index.definition import IndexDefinition, Kind
 from gazetteer.core.index.engine import ByField, ByScore, Hits
@@ -207,7 +207,7 @@ def _explained() -> Iterator[None]:
         yield
     except (ValueError, OSError) as error:
         if any(sign in str(error).lower() for sign in ("limit was exceeded", "max expansions", "size limit", "states")):
-            raise InputError(f"This is too much for one request; narrow the query or the period. ({error})") from error
+            raise TooMuchError from error
         raise StorageError(
             f"The index failed: {error}. Nothing in the record is lost. "
             "Check the free disk space, then run `gazetteer reindex`."

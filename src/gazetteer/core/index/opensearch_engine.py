@@ -1,0 +1,177 @@
+"""The engine for several machines: one OpenSearch index for each generation, behind an alias."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from gazetteer.core.index.counting import Aggregation, Bucket, from_answer, to_request
+from gazetteer.core.index.definition import IndexDefinition, Kind
+from gazetteer.core.index.engine import ByField, ByScore, Hits
+from gazetteer.core.index.opensearch_client import READ_PATIENCE_SECONDS, Client, MissingIndexError
+from gazetteer.core.index.opensearch_query import translate
+from gazetteer.core.query.tree import Node, Term
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_PAGE = 10_000
+_BULK_BYTES = 5_000_000
+# A term may have 32,766 bytes, and a character takes up to four.
+_LONGEST_TERM = 8191
+_MAPPINGS: dict[Kind, dict[str, Any]] = {
+    Kind.TEXT: {"type": "text", "analyzer": "spaced"},
+    Kind.COUNTED: {"type": "keyword", "index": False, "ignore_above": _LONGEST_TERM},
+    Kind.KEYWORD: {"type": "keyword", "ignore_above": _LONGEST_TERM},
+    Kind.INTEGER: {"type": "long"},
+    Kind.FLOAT: {"type": "double"},
+}
+_SETTINGS = {
+    # Only a commit shows changes, so that nobody counts between a document's removal and its return.
+    "refresh_interval": -1,
+    "auto_expand_replicas": "0-1",
+    "max_terms_count": 2**31 - 1,
+    # The scale of Tantivy's scores.
+    "similarity": {"default": {"type": "LegacyBM25"}},
+    "analysis": {
+        "tokenizer": {"spaces": {"type": "whitespace", "max_token_length": _LONGEST_TERM}},
+        "analyzer": {"spaced": {"tokenizer": "spaces"}},
+    },
+}
+
+
+class OpenSearchEngine:
+    def __init__(self, client: Client, home_id: str, shards: int) -> None:
+        self._client, self._shards = client, shards
+        # Homes can share a cluster without dropping each other's indexes.
+        self._prefix = f"{client.prefix}-{home_id}"
+        self._seen_at: dict[str, float] = {}
+
+    def create(self, definition: IndexDefinition, generation: str) -> None:
+        properties = {name: _MAPPINGS[kind] for name, kind in definition.all_fields.items()}
+        body = {
+            "settings": {**_SETTINGS, "number_of_shards": self._shards},
+            "mappings": {"dynamic": "strict", "_source": {"enabled": False}, "properties": properties},
+        }
+        self._client.call("PUT", self._name(definition, generation), body)
+
+    def searcher(self, definition: IndexDefinition, generation: str, commits: int) -> "OpenSearchSearcher | None":
+        name = self._name(definition, generation)
+        if time.monotonic() - self._seen_at.get(name, float("-inf")) > 1:
+            try:
+                mappings = self._client.call("GET", f"{name}/_mapping", patience=READ_PATIENCE_SECONDS)
+            except MissingIndexError:
+                return None
+            # A bulk request makes a deleted index anew, without our mapping and without the older documents.
+            if mappings[name]["mappings"].get("dynamic") != "strict":
+                return None
+            self._seen_at[name] = time.monotonic()
+        return OpenSearchSearcher(self._client, name, self._alias(definition))
+
+    @contextmanager
+    def writer(self, definition: IndexDefinition, generation: str) -> Iterator["OpenSearchWriter"]:
+        writer = OpenSearchWriter(self._client, self._name(definition, generation), definition)
+        # What a killed writer sent must be visible before it can be removed.
+        writer.commit()
+        yield writer
+
+    def keep_only(self, definition: IndexDefinition, generation: str) -> None:
+        alias, kept = self._alias(definition), self._name(definition, generation)
+        actions = [
+            {"add": {"index": name, "alias": alias}} if name == kept else {"remove_index": {"index": name}}
+            for name in self._client.call("GET", f"{alias}.*/_alias")
+        ]
+        self._client.call("POST", "_aliases", {"actions": actions})
+        self._seen_at.clear()
+
+    def _alias(self, definition: IndexDefinition) -> str:
+        return f"{self._prefix}-{definition.name}"
+
+    def _name(self, definition: IndexDefinition, generation: str) -> str:
+        return f"{self._alias(definition)}.{generation}"
+
+
+class OpenSearchSearcher:
+    def __init__(self, client: Client, name: str, alias: str) -> None:
+        self._client, self._name, self._alias = client, name, alias
+
+    def count(self, query: Node) -> int:
+        return self.search(query, ByField("id"), 0).total
+
+    def search(self, query: Node, order: ByField | ByScore, limit: int, offset: int = 0) -> Hits:
+        body: dict[str, Any] = {"query": translate(query), "track_total_hits": True, "stored_fields": "_none_"}
+        if isinstance(order, ByField):
+            body["sort"] = [{order.field: {"order": "desc" if order.descending else "asc"}}]
+        else:
+            body["sort"] = ["_score"]
+            if order.weight:
+                # log2p is log10(2 + x), and the weight makes that log2.
+                factor = {"field_value_factor": {"field": order.weight, "modifier": "log2p"}, "weight": 3.321928095}
+                body["query"] = {"function_score": {"query": body["query"], "functions": [factor]}}
+        if not (isinstance(order, ByField) and order.field == "id"):
+            body["sort"].append("id")
+        wanted = offset + limit if limit > 0 else 0
+        keys: list[list[Any]] = []
+        while True:
+            page = min(_PAGE, wanted - len(keys))
+            hits = self._ask(body | {"size": page}, scored=isinstance(order, ByScore))["hits"]
+            keys += [hit["sort"] for hit in hits["hits"]]
+            if len(keys) == wanted or len(hits["hits"]) < page:
+                break
+            body["search_after"] = keys[-1]
+        scores = [key[0] for key in keys[offset:]] if isinstance(order, ByScore) else []
+        return Hits(hits["total"]["value"], [key[-1] for key in keys[offset:]], scores)
+
+    def aggregate(self, query: Node, aggregations: Mapping[str, Aggregation]) -> dict[str, list[Bucket]]:
+        requests = {name: to_request(aggregation) for name, aggregation in aggregations.items()}
+        answers = self._ask({"query": translate(query), "size": 0, "track_total_hits": False, "aggs": requests})
+        return {name: from_answer(asked, answers["aggregations"][name]) for name, asked in aggregations.items()}
+
+    def frequencies(self, field: str, terms: Sequence[str]) -> list[int]:
+        filters = [translate(Term(field, term)) for term in terms]
+        counts: list[int] = []
+        for start in range(0, len(filters), 500):
+            request = {"size": 0, "aggs": {"each": {"filters": {"filters": filters[start : start + 500]}}}}
+            counts += [bucket["doc_count"] for bucket in self._ask(request)["aggregations"]["each"]["buckets"]]
+        return counts
+
+    def _ask(self, body: dict[str, Any], *, scored: bool = False) -> Any:
+        # Without these, a missing shard would lower the counts in silence, and scores would depend on the shard.
+        path = "_search?allow_partial_search_results=false" + "&search_type=dfs_query_then_fetch" * scored
+        try:
+            return self._client.call("POST", f"{self._name}/{path}", body, patience=READ_PATIENCE_SECONDS)
+        except MissingIndexError:
+            # A rebuild has just replaced this generation.
+            return self._client.call("POST", f"{self._alias}/{path}", body, patience=READ_PATIENCE_SECONDS)
+
+
+class OpenSearchWriter:
+    def __init__(self, client: Client, name: str, definition: IndexDefinition) -> None:
+        self._client, self._name = client, name
+        self._counted = [field for field, kind in definition.fields.items() if kind is Kind.COUNTED]
+
+    def remove(self, query: Node) -> None:
+        path = f"{self._name}/_delete_by_query?conflicts=proceed&scroll_size=5000"
+        if failures := self._client.call("POST", path, {"query": translate(query)})["failures"]:
+            raise self._client.failure(f"it could not remove {len(failures)} documents")
+
+    def add(self, documents: "pl.DataFrame") -> None:
+        import polars as pl
+
+        lists = [pl.col(field).cast(pl.String).str.extract_all(r"\S+") for field in self._counted]
+        lines = documents.with_columns(lists).write_ndjson().split("\n")
+        actions: list[str] = []
+        size = 0
+        for key, line in zip(documents["id"], lines, strict=False):
+            actions.append(f'{{"index":{{"_id":"{key}"}}}}\n{line}\n')
+            size += len(line)
+            if size > _BULK_BYTES:
+                self._client.bulk(self._name, actions)
+                actions, size = [], 0
+        if actions:
+            self._client.bulk(self._name, actions)
+
+    def commit(self) -> None:
+        shards = self._client.call("POST", f"{self._name}/_refresh")["_shards"]
+        if shards["failed"]:
+            raise self._client.failure(f"{shards['failed']} shards did not refresh")
