@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import delete, insert, select
 
-from gazetteer.core.index.counting import Histogram, Span, Top
+from gazetteer.core.index.counting import Histogram, Intervals, Span, Top
 from gazetteer.core.index.engine import ByField, ByScore
 from gazetteer.core.index.indexer import catch_up, index_version, open_index, rebuild
 from gazetteer.core.index.outbox import enqueue, lag
@@ -126,6 +126,19 @@ def test_nested_and_chosen_counts(home):
         ("a", [(1, 1), (2, 1)]),
     ]
     assert [b[:2] for b in counted["chosen"]] == [("z", 3), ("y", 2)]
+
+
+def test_intervals_count_between_edges(home):
+    write_notes(home, [{"id": n, "text": "x", "author": "ab"[n % 2], "day": n * n - 5} for n in range(1, 7)])
+    asked = Intervals("day", (-1, 5, 8, 31), then=Top("author", 1))
+    buckets = open_index(home, NOTES).aggregate(tree.Term("words", "x"), {"spans": asked})["spans"]
+    assert [(b.key, b.total, b.inner[0].key) for b in buckets] == [(-1, 2, "a"), (8, 2, "a")]
+
+
+def test_optional_parts_only_add_to_the_score(home):
+    write_notes(home, [{"id": 1, "text": "fox cub"}, {"id": 2, "text": "fox red"}, {"id": 3, "text": "red"}])
+    query = tree.And((tree.Term("text", "fox"),), optional=(tree.Term("text", "red"),))
+    assert open_index(home, NOTES).search(query, ByScore(), 5).ids == [2, 1]
 
 
 def test_values_are_never_engine_syntax_and_phrases_stay_within_a_value(home):

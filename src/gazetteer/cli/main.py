@@ -2,6 +2,7 @@ import gc
 import importlib
 import os
 import pkgutil
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -38,6 +39,8 @@ def main() -> None:
     # Imports make many objects and no garbage; collecting as often as the default costs a fifth of the start-up.
     gc.set_threshold(100_000, 20, 20)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Unwind as on Ctrl-C, so that leases are released and temporary files removed.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     code = run(sys.argv[1:])
     gc.freeze()
     sys.exit(code)

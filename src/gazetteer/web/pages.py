@@ -22,6 +22,7 @@ class Link:
     label: str
     path: str
     order: int
+    admin_only: bool = False
 
 
 def web_link(url: str) -> str:
@@ -49,12 +50,13 @@ templates.filters |= {
 
 
 def render(request: Request, template: str, *, status_code: int = 200, **values: Any) -> HTMLResponse:
-    links: list[Link] = request.app.state.navigation
+    viewer = getattr(request.state, "viewer", OWNER)
+    links: list[Link] = [link for link in request.app.state.navigation if viewer.role == "admin" or not link.admin_only]
     here = request.url.path + "/"
     current = max((link for link in links if here.startswith(link.path + "/")), key=lambda k: len(k.path), default=None)
     frame = {
         "request": request,
-        "viewer": getattr(request.state, "viewer", OWNER),
+        "viewer": viewer,
         "sections": [
             tabs[0]
             for section in ("Data", "News", "Monitors", "Operations")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 #: What one request may return, on either engine.
@@ -31,13 +32,22 @@ class Histogram:
 
 
 @dataclass(frozen=True)
+class Intervals:
+    """An integer field from each rising edge up to the next. A key is the lower edge. Empty ones are left out."""
+
+    field: str
+    edges: tuple[int, ...]
+    then: "Aggregation | None" = None
+
+
+@dataclass(frozen=True)
 class Span:
     """Two buckets, whose keys are an integer field's least and greatest value; none if there is no value."""
 
     field: str
 
 
-Aggregation: TypeAlias = Top | Histogram | Span
+Aggregation: TypeAlias = Top | Histogram | Intervals | Span
 
 
 class Bucket(NamedTuple):
@@ -58,6 +68,9 @@ def to_request(aggregation: Aggregation) -> dict[str, Any]:
                 request["terms"]["include"] = list(among)
         case Histogram(field, width, offset):
             request = {"histogram": {"field": field, "interval": width, "offset": offset % width, "min_doc_count": 1}}
+        case Intervals(field, edges):
+            ranges = [{"key": str(low), "from": low, "to": high} for low, high in pairwise(edges)]
+            request = {"range": {"field": field, "ranges": ranges}}
     if aggregation.then is not None:
         request["aggs"] = {"then": to_request(aggregation.then)}
     return request
@@ -66,14 +79,17 @@ def to_request(aggregation: Aggregation) -> dict[str, Any]:
 def from_answer(aggregation: Aggregation, answer: Mapping[str, Any]) -> list[Bucket]:
     if isinstance(aggregation, Span):
         return [Bucket(int(answer[end]), answer["count"]) for end in ("min", "max")] if answer["count"] else []
-    then = aggregation.then
+    then, given = aggregation.then, answer["buckets"]
+    if isinstance(aggregation, Intervals):
+        # Tantivy adds an open bucket at each end.
+        given = [b | {"key": b["from"]} for b in given if b["doc_count"] and "from" in b and "to" in b]
     buckets = [
         Bucket(
             key if isinstance(key := bucket["key"], str) else int(key),
             bucket["doc_count"],
             () if then is None else tuple(from_answer(then, bucket["then"])),
         )
-        for bucket in answer["buckets"]
+        for bucket in given
     ]
     if isinstance(aggregation, Top):
         buckets.sort(key=lambda bucket: (-bucket.total, bucket.key))

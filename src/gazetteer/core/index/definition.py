@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Kind(StrEnum):
     #: Tokens joined by spaces, or a list of such strings. Matched with positions; no phrase spans two strings.
     TEXT = "text"
-    #: Words joined by spaces. Counted, and never matched.
+    #: Words joined by spaces. Counted, and matched one by one.
     COUNTED = "counted"
     #: An exact string or a list of them. Matched and counted.
     KEYWORD = "keyword"

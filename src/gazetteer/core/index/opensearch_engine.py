@@ -21,7 +21,7 @@ _BULK_BYTES = 5_000_000
 _LONGEST_TERM = 8191
 _MAPPINGS: dict[Kind, dict[str, Any]] = {
     Kind.TEXT: {"type": "text", "analyzer": "spaced"},
-    Kind.COUNTED: {"type": "keyword", "index": False, "ignore_above": _LONGEST_TERM},
+    Kind.COUNTED: {"type": "keyword", "ignore_above": _LONGEST_TERM},
     Kind.KEYWORD: {"type": "keyword", "ignore_above": _LONGEST_TERM},
     Kind.INTEGER: {"type": "long"},
     Kind.FLOAT: {"type": "double"},

@@ -9,8 +9,8 @@ def translate(node: tree.Node) -> dict[str, Any]:
     match node:
         case tree.Everything():
             return {"match_all": {}}
-        case tree.And(parts):
-            return _conjunction(parts)
+        case tree.And(parts, optional):
+            return _conjunction(parts, optional)
         case tree.Not():
             return _conjunction((node,))
         case tree.Or(()):
@@ -50,7 +50,8 @@ def _leaf(node: tree.Term | tree.AnyOf | tree.Phrase | tree.Prefix | tree.Fuzzy 
             return {"range": {field: {"gte": low, "lte": high}}}
 
 
-def _conjunction(parts: tuple[tree.Node, ...]) -> dict[str, Any]:
+def _conjunction(parts: tuple[tree.Node, ...], optional: tuple[tree.Node, ...] = ()) -> dict[str, Any]:
     required = [translate(part) for part in parts if not isinstance(part, tree.Not)]
     excluded = [translate(part.part) for part in parts if isinstance(part, tree.Not)]
-    return {"bool": {"must": required or [{"match_all": {}}], "must_not": excluded}}
+    bonuses = [translate(part) for part in optional]
+    return {"bool": {"must": required or [{"match_all": {}}], "must_not": excluded, "should": bonuses}}

@@ -181,7 +181,7 @@ def _schema(definition: IndexDefinition) -> tantivy.Schema:
             case Kind.TEXT:
                 builder.add_text_field(name, tokenizer_name="whitespace")
             case Kind.COUNTED:
-                builder.add_text_field(name, fast=True, tokenizer_name="counted", index_option="basic")
+                builder.add_text_field(name, fast=True, tokenizer_name="whitespace", index_option="basic")
             case Kind.KEYWORD:
                 builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
             case Kind.INTEGER:
@@ -194,10 +194,9 @@ def _schema(definition: IndexDefinition) -> tantivy.Schema:
 def _open(path: Path) -> tantivy.Index:
     index = tantivy.Index.open(str(path))
     index.config_reader("manual")
-    # Counted words fill a column and no postings: as a term, the whole string is dropped for its length.
-    no_terms = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.remove_long(0))
-    index.register_tokenizer("counted", no_terms.build())
-    index.register_fast_field_tokenizer("counted", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).build())
+    index.register_fast_field_tokenizer(
+        "whitespace", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).build()
+    )
     return index
 
 

@@ -16,8 +16,8 @@ class Translator:
         match node:
             case tree.Everything():
                 return Query.all_query()
-            case tree.And(parts):
-                return self.conjunction(parts)
+            case tree.And(parts, optional):
+                return self.conjunction(parts, optional)
             case tree.Not():
                 return self.conjunction((node,))
             case tree.Or(()):
@@ -55,11 +55,12 @@ class Translator:
                 kind = FieldType.Float if self.fields[field] is Kind.FLOAT else FieldType.Integer
                 return Query.range_query(schema, field, kind, low, high)
 
-    def conjunction(self, parts: tuple[tree.Node, ...]) -> Query:
+    def conjunction(self, parts: tuple[tree.Node, ...], optional: tuple[tree.Node, ...] = ()) -> Query:
         required = [(Occur.Must, self(part)) for part in parts if not isinstance(part, tree.Not)]
         excluded = [(Occur.MustNot, self(part.part)) for part in parts if isinstance(part, tree.Not)]
+        bonuses = [(Occur.Should, self(part)) for part in optional]
         # Exclusions alone would match nothing.
-        return Query.boolean_query((required or [(Occur.Must, Query.all_query())]) + excluded)
+        return Query.boolean_query((required or [(Occur.Must, Query.all_query())]) + excluded + bonuses)
 
 
 def _literal(text: str) -> str:

@@ -35,15 +35,19 @@ def needs_upgrade(revision: str | None) -> bool:
 
 
 def upgrade(database: Database) -> None:
-    from alembic import command
-    from alembic.config import Config
-
     if database.file:
         _use_write_ahead_log(database.file)
     with database.write() as connection:
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
-        command.upgrade(config, "head")
+        run_migrations(connection)
+
+
+def run_migrations(connection: Connection, revision: str = "head") -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
+    command.upgrade(config, revision)
 
 
 def _use_write_ahead_log(file: Path) -> None:

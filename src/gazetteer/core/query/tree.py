@@ -57,7 +57,10 @@ class Range:
 
 @dataclass(frozen=True)
 class And:
+    """The `optional` parts only add to the score."""
+
     parts: tuple["Node", ...]
+    optional: tuple["Node", ...] = ()
 
 
 @dataclass(frozen=True)
