@@ -26,6 +26,20 @@ class Annotation(Model):
     deprecated: str | None = None
     sensitive: bool = False
 
+    def statements(self) -> dict[str, str]:
+        """The annotation as its history tells it: one text for each thing that can change by itself."""
+        statements = {
+            "description": self.description,
+            "owner": self.owner,
+            "team": self.team,
+            "tags": ", ".join(self.tags),
+            "deprecation": self.deprecated,
+            "sensitive": "yes" if self.sensitive else None,
+            **{f"field {name}": value for name, value in self.fields.items()},
+            **{f"column {name}": description for name, description in self.columns.items()},
+        }
+        return {subject: text for subject, text in statements.items() if text}
+
 
 def annotations_of(connection: Connection, ids: Collection[int]) -> dict[int, Annotation]:
     rows = connection.execute(select(annotations).where(among(connection, annotations.c.dataset_id, ids)))
@@ -38,7 +52,7 @@ def annotation_of(connection: Connection, dataset_id: int) -> Annotation:
 
 def save(connection: Connection, dataset_id: int, annotation: Annotation, author: str) -> None:
     """Nothing is written if nothing differs."""
-    before, after = _statements(annotation_of(connection, dataset_id)), _statements(annotation)
+    before, after = annotation_of(connection, dataset_id).statements(), annotation.statements()
     change = {"dataset_id": dataset_id, "changed_at": time.time(), "author": author}
     changes = [
         change | {"subject": subject, "before": before.get(subject), "after": after.get(subject)}
@@ -50,18 +64,3 @@ def save(connection: Connection, dataset_id: int, annotation: Annotation, author
         put_rows(connection, annotations, [{"dataset_id": dataset_id, **annotation.model_dump()}])
         connection.execute(update(datasets).where(datasets.c.id == dataset_id).values(annotated=True))
         enqueue(connection, DATASET_INDEX, [dataset_id])
-
-
-def _statements(annotation: Annotation) -> dict[str, str]:
-    """The annotation as its history tells it: one text for each thing that can change by itself."""
-    statements = {
-        "description": annotation.description,
-        "owner": annotation.owner,
-        "team": annotation.team,
-        "tags": ", ".join(annotation.tags),
-        "deprecation": annotation.deprecated,
-        "sensitive": "yes" if annotation.sensitive else None,
-        **{f"field {name}": value for name, value in annotation.fields.items()},
-        **{f"column {name}": description for name, description in annotation.columns.items()},
-    }
-    return {subject: text for subject, text in statements.items() if text}

@@ -3,19 +3,25 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, select
 
+from gazetteer.core.access.tables import users
 from gazetteer.core.database import among
 from gazetteer.core.viewer import Viewer
 from gazetteer.data.knowledge.tables import annotations
+from gazetteer.data.lineage.facts import declared
 from gazetteer.data.tables import datasets
 
 
 def owners_of(connection: Connection, ids: Collection[int]) -> dict[int, str]:
-    """The owner that a person named, or else the one at the source. Datasets with neither are left out."""
-    owner = func.coalesce(annotations.c.owner, datasets.c.owner)
-    query = select(datasets.c.id, owner).outerjoin(annotations).where(among(connection, datasets.c.id, ids))
-    return dict(connection.execute(query.where(owner.is_not(None))).all())
+    """The owner that a person named, else a pipeline, else the source. Datasets with none are left out."""
+    by_pipelines = {dataset_id: words.owner for dataset_id, words in declared(connection, ids).items()}
+    query = select(datasets.c.id, annotations.c.owner, datasets.c.owner).outerjoin(annotations)
+    return {
+        dataset_id: owner
+        for dataset_id, by_person, at_source in connection.execute(query.where(among(connection, datasets.c.id, ids)))
+        if (owner := by_person or by_pipelines.get(dataset_id) or at_source)
+    }
 
 
 def teams_of(connection: Connection, ids: Collection[int]) -> dict[int, list[str]]:
@@ -24,6 +30,12 @@ def teams_of(connection: Connection, ids: Collection[int]) -> dict[int, list[str
         among(connection, annotations.c.dataset_id, ids), annotations.c.team.is_not(None)
     )
     return {dataset_id: [team] for dataset_id, team in connection.execute(query)}
+
+
+def teams_of_people(connection: Connection, names: Collection[str]) -> dict[str, list[str]]:
+    """The teams of each user or account. One whose team is not known stands for a team of its own."""
+    known = connection.execute(select(users.c.name, users.c.teams).where(among(connection, users.c.name, names)))
+    return {name: [name] for name in names} | {name: teams for name, teams in known if teams}
 
 
 def may_see_content(connection: Connection, viewer: Viewer, dataset: Row[Any]) -> bool:

@@ -1,3 +1,4 @@
 from gazetteer.core.part import Part
+from gazetteer.data.search.index import INDEX
 
-PART = Part()
+PART = Part(indexes=[INDEX])

@@ -1,0 +1,193 @@
+"""Puts a profile together from what scans, pipelines and people have said."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from gazetteer.core.display import iso_time
+from gazetteer.core.errors import NotFoundError
+from gazetteer.core.home import Home
+from gazetteer.core.viewer import OWNER, Viewer
+from gazetteer.data.analysers.models import ContentProfile
+from gazetteer.data.analysers.profiles import content_profile
+from gazetteer.data.knowledge.store import Annotation, annotation_of
+from gazetteer.data.knowledge.teams import may_see_content, teams_of
+from gazetteer.data.lineage.facts import Declared, declared
+from gazetteer.data.lookup import Found, dataset_by_id, find
+from gazetteer.data.paths import last_part
+from gazetteer.data.profile.links import outside_links
+from gazetteer.data.profile.models import Access, Column, Description, Origin, Profile, Reading, Snippet
+from gazetteer.data.profile.recipe import recipe_for
+from gazetteer.data.profile.snippets import snippets
+from gazetteer.data.tables import members, readings, sources
+
+
+def show(
+    home: Home, dataset: str | int, *, member_id: int | None = None, viewer: Viewer = OWNER, analyse: bool = True
+) -> Profile:
+    """`dataset` is an id, a path or the end of one, also of a cluster's member.
+
+    With `analyse`, a file or table that was never read is read now.
+    """
+    with home.read() as connection:
+        found = find(connection, dataset)
+        if member_id is not None and found.dataset.kind == "cluster":
+            found = Found(found.dataset, _member(connection, member_id))
+            if found.member is None or found.member.dataset_id != found.dataset.id:
+                raise NotFoundError(f"{found.dataset.path} has no member {member_id}. It may have gone since.")
+        member = _own_member(connection, found)
+        if member is None or not (analyse and _awaits_analysis(found.dataset, member)):
+            return _profile(home, connection, viewer, found, member)
+    from gazetteer.data.analysis import analyse_member
+
+    analyse_member(home, member.id)
+    with home.read() as connection:
+        found = Found(dataset_by_id(connection, found.dataset.id), found.member)
+        return _profile(home, connection, viewer, found, _own_member(connection, found))
+
+
+def _own_member(connection: Connection, found: Found) -> Row[Any] | None:
+    """The member that was named, or else the one that speaks for the entry, or else the newest."""
+    if member_id := found.member.id if found.member else found.dataset.sample_member_id:
+        return _member(connection, member_id)
+    newest = select(members.c.id).filter_by(dataset_id=found.dataset.id).order_by(members.c.position.desc()).limit(1)
+    return _member(connection, connection.scalar(newest))
+
+
+def _member(connection: Connection, member_id: int | None) -> Row[Any] | None:
+    read = (column for column in readings.c if column.name not in ("member_id", "stamp"))
+    return connection.execute(select(members, *read).outerjoin(readings).where(members.c.id == member_id)).first()
+
+
+def _awaits_analysis(dataset: Row[Any], member: Row[Any] | None) -> bool:
+    return member is not None and member.read_at is None and member.error is None and dataset.state == "live"
+
+
+def _profile(home: Home, connection: Connection, viewer: Viewer, found: Found, member: Row[Any] | None) -> Profile:
+    dataset = found.dataset
+    own = member if found.member else None
+    speaker = _member(connection, dataset.sample_member_id) if own and own.read_at is None else member
+    read = speaker if speaker and speaker.read_at is not None else None
+    origin = (
+        None if read is None else "analysed" if read is member and (own or dataset.kind != "cluster") else "propagated"
+    )
+    may_see = may_see_content(connection, viewer, dataset)
+    content = content_profile(connection, read.id, show_values=may_see) if read else None
+    said, stated = annotation_of(connection, dataset.id), declared(connection, [dataset.id]).get(dataset.id, Declared())
+    source = connection.execute(select(sources).where(sources.c.id == dataset.source_id)).first()
+    descriptions = _descriptions(said, stated, read)
+    columns = _columns(said, stated, read, content)
+    owner, owner_origin = _first((said.owner, "person"), (stated.owner, "declared"), (dataset.owner, "analysed"))
+    path, name = (own.path, last_part(own.path)) if own else (dataset.path, dataset.name)
+    return Profile(
+        id=dataset.id,
+        path=path,
+        name=name,
+        kind="dataset" if own else dataset.kind,
+        cluster=dataset.path if own else None,
+        storage=dataset.storage,
+        state=dataset.state,
+        successor_id=dataset.successor_id,
+        source=source.location if source else None,
+        format=(own.format if own else None) or dataset.format,
+        members=1 if own else dataset.members,
+        size=(own or dataset).size,
+        rows=(own or dataset).rows,
+        modified_at=iso_time((own or dataset).modified_at),
+        first_seen_at=iso_time(dataset.first_seen_at),
+        gone_at=iso_time(dataset.gone_at or dataset.marked_at),
+        origin=origin,
+        reading=_reading(read, content, may_see) if read else None,
+        awaits_analysis=_awaits_analysis(dataset, member),
+        description=descriptions[0].text if descriptions else None,
+        descriptions=descriptions,
+        owner=owner,
+        owner_origin=owner_origin,
+        teams=teams_of(connection, [dataset.id]).get(dataset.id, []),
+        tags=list(dict.fromkeys([*said.tags, *map(str.lower, stated.tags)])),
+        access=Access.model_validate(dataset._asdict()),
+        sensitive=_sensitive(said, content),
+        columns=columns,
+        keys=[key.columns for key in content.keys] if content else [],
+        key_evidence=content.keys if content else [],
+        samples=content.samples if content else [],
+        tokens=content.tokens if content else [],
+        values_hidden=bool(content) and not may_see,
+        problems=_problems(dataset, source, member),
+        annotation=said,
+        code=_code(connection, found, read) if read and read is member else [],
+        links=outside_links(home.settings, "dataset", path=path, name=name, id=str(dataset.id), owner=owner),
+    )
+
+
+def _first(*candidates: tuple[str | None, Origin]) -> tuple[str | None, Origin | None]:
+    return next((candidate for candidate in candidates if candidate[0]), (None, None))
+
+
+def _descriptions(said: Annotation, stated: Declared, read: Row[Any] | None) -> list[Description]:
+    candidates: list[tuple[str | None, Origin, str | None]] = [
+        (said.description, "person", said.described_by),
+        (stated.description, "declared", "a pipeline"),
+    ]
+    if read:
+        candidates.append((read.description, "declared", read.details.get("description_source", "the source")))
+    distinct = {text: Description(text=text, origin=origin, by=by) for text, origin, by in reversed(candidates) if text}
+    return list(reversed(distinct.values()))
+
+
+def _columns(said: Annotation, stated: Declared, read: Row[Any] | None, content: ContentProfile | None) -> list[Column]:
+    schema = read.columns if read else [column.model_dump() for column in stated.columns]
+    schema = schema or [{"name": name, "type": None} for name in said.columns]
+    by_pipeline = {column.name.lower(): column.description for column in stated.columns}
+    statistics = {column.name: column for column in content.columns} if content else {}
+    columns = []
+    for column in schema:
+        name = column["name"]
+        text, origin = _first(
+            (said.columns.get(name), "person"),
+            (by_pipeline.get(name.lower()) or column.get("description"), "declared"),
+        )
+        counted = statistics.get(name)
+        kind = counted.sensitive.kind if counted and counted.sensitive else None
+        columns.append(
+            Column(
+                name=name,
+                type=column["type"],
+                sensitive=kind,
+                description=text,
+                description_origin=origin,
+                statistics=counted,
+            )
+        )
+    return columns
+
+
+def _reading(read: Row[Any], content: ContentProfile | None, may_see: bool) -> Reading:
+    # A view's definition can quote values.
+    details = {name: value for name, value in read.details.items() if may_see or name != "view_sql"}
+    reading = Reading(
+        member_id=read.id, path=read.path, read_at=iso_time(read.read_at) or "", rows=read.rows, details=details
+    )
+    if content:
+        reading.profiled_rows, reading.examined_rows = content.rows, content.examined_rows
+        reading.sampled, reading.estimated = content.sampled, content.estimated
+    return reading
+
+
+def _code(connection: Connection, found: Found, read: Row[Any]) -> list[Snippet]:
+    if found.dataset.state != "live":
+        return []
+    whole_cluster = found.dataset.kind == "cluster" and found.member is None
+    return snippets(recipe_for(connection, found.dataset, read, whole_cluster=whole_cluster))
+
+
+def _sensitive(said: Annotation, content: ContentProfile | None) -> list[str]:
+    findings = [content.sensitive, *(column.sensitive for column in content.columns)] if content else []
+    return sorted({finding.kind for finding in findings if finding}) + ["flagged"] * said.sensitive
+
+
+def _problems(dataset: Row[Any], source: Row[Any] | None, member: Row[Any] | None) -> list[str]:
+    problems = [member.error, *(member.problems or ())] if member else []
+    if source and source.error:
+        problems.append(f"Its source could not be listed, so this may be out of date: {source.error}")
+    return [problem for problem in (*problems, dataset.unlisted) if problem]

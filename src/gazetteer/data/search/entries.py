@@ -1,0 +1,124 @@
+"""All that search knows of a dataset, gathered from the record. The index and the results are both made of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+from sqlalchemy.sql import ColumnElement
+
+from gazetteer.core.viewer import Viewer
+from gazetteer.data.analysers.profiles import ContentTerms, content_terms
+from gazetteer.data.knowledge.store import Annotation, annotations_of
+from gazetteer.data.knowledge.teams import teams_of, teams_of_people
+from gazetteer.data.lineage.facts import Declared, Usage, declared, usage
+from gazetteer.data.search import places
+from gazetteer.data.tables import datasets, members, readings, sources
+
+_NO_CONTENT = ContentTerms([], [], [], False)
+
+
+@dataclass(slots=True)
+class Entry:
+    dataset: Row[Any]
+    annotation: Annotation
+    content: ContentTerms
+    teams: list[str]
+    declared: Declared
+    usage: Usage
+    teams_using: int
+
+    @property
+    def owner(self) -> str | None:
+        return self.annotation.owner or self.declared.owner or self.dataset.owner
+
+    @property
+    def description(self) -> str | None:
+        return self.annotation.description or self.declared.description or self.dataset.description
+
+    @property
+    def tags(self) -> list[str]:
+        return _distinct([*self.annotation.tags, *map(str.lower, self.declared.tags)])
+
+    @property
+    def columns(self) -> list[str]:
+        return [column["name"] for column in self.dataset.columns or ()] or [c.name for c in self.declared.columns]
+
+    @property
+    def sensitivity(self) -> list[str]:
+        return [*self.content.sensitive, "flagged"] if self.annotation.sensitive else self.content.sensitive
+
+    @property
+    def short_path(self) -> str:
+        """From the source's own folder down. The folders above it are the same for all, and say nothing."""
+        path: str = self.dataset.path
+        above = (self.dataset.source or "").rstrip("/").rpartition("/")[0] + "/"
+        return path.removeprefix(above) if above != "/" else path
+
+    @property
+    def message_types(self) -> list[str]:
+        """The protobuf types that the data may be."""
+        return [candidate["name"] for candidate in (self.dataset.details or {}).get("message_types", ())]
+
+    def texts(self) -> dict[str, list[str]]:
+        """The searchable texts, by field."""
+        dataset, said = self.dataset, self.annotation
+        column_notes = [column.get("description") for column in dataset.columns or ()]
+        column_notes += [column.description for column in self.declared.columns]
+        custom = [f"{name}: {value}" for name, value in said.fields.items()]
+        return {
+            places.NAME.field: [dataset.name],
+            places.PATH.field: [self.short_path],
+            places.TAGS.field: self.tags,
+            places.DESCRIPTION.field: _distinct([said.description, self.declared.description, dataset.description]),
+            places.COLUMNS.field: self.columns,
+            places.MEMBERS.field: [],
+            places.TYPES.field: _distinct([*self.message_types, dataset.format]),
+            places.NOTES.field: _distinct([*said.columns.values(), *column_notes, *custom, said.deprecated]),
+            places.ENTITIES.field: [*self.content.entities, *self.content.sensitive],
+            places.CONTENT.field: self.content.tokens,
+            places.OWNERS.field: _distinct([self.owner, *self.teams]),
+            places.JOBS.field: sorted(self.usage.written_by | self.usage.read_by),
+        }
+
+    def texts_for(self, viewer: Viewer) -> dict[str, list[str]]:
+        texts = self.texts()
+        if not any(viewer.may_see_content(self.dataset.world_readable, team) for team in (None, *self.teams)):
+            texts[places.CONTENT.field] = []
+        return texts
+
+
+def load_entries(connection: Connection, condition: ColumnElement[bool]) -> list[Entry]:
+    """The live datasets that meet a condition on their id."""
+    reading = readings.c
+    rows = connection.execute(
+        select(datasets, sources.c.location.label("source"), members.c.error)
+        .add_columns(reading.columns, reading.description, reading.details)
+        .select_from(datasets.outerjoin(sources))
+        .outerjoin(members, members.c.id == datasets.c.sample_member_id)
+        .outerjoin(readings, reading.member_id == datasets.c.sample_member_id)
+        .where(condition, datasets.c.state == "live")
+    ).all()
+    ids = [row.id for row in rows]
+    said = annotations_of(connection, ids)
+    content = content_terms(connection, [row.sample_member_id for row in rows if row.sample_member_id])
+    teams, declarations, uses = teams_of(connection, ids), declared(connection, ids), usage(connection, ids)
+    people = {user for used in uses.values() for user in used.users}
+    teams_by_user = teams_of_people(connection, people) if people else {}
+    no_annotation, no_declaration, no_usage = Annotation(), Declared(), Usage()
+    return [
+        Entry(
+            row,
+            said.get(row.id, no_annotation),
+            content.get(row.sample_member_id, _NO_CONTENT),
+            teams.get(row.id, []),
+            declarations.get(row.id, no_declaration),
+            used := uses.get(row.id, no_usage),
+            len({team for user in used.users for team in teams_by_user[user]}),
+        )
+        for row in rows
+    ]
+
+
+def _distinct(texts: Iterable[str | None]) -> list[str]:
+    return [text for text in dict.fromkeys(texts) if text]

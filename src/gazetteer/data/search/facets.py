@@ -1,0 +1,33 @@
+"""Counts of all the matches by owner, team, format, source, tag, sensitivity and freshness."""
+
+import time
+
+from gazetteer.core.index.counting import Aggregation, Intervals, Top
+from gazetteer.core.index.engine import Searcher
+from gazetteer.core.query.tree import Node
+from gazetteer.data.search.labels import COUNTED_LABELS
+from gazetteer.data.search.language import AGES
+from gazetteer.data.search.models import FacetValue
+
+VALUES_SHOWN = 10
+_EVER = 2**50
+
+
+def count_facets(searcher: Searcher, match: Node) -> dict[str, list[FacetValue]]:
+    now = int(time.time())
+    starts = {name: now - age for name, age in AGES.items()}
+    asked: dict[str, Aggregation] = {name: Top(name, VALUES_SHOWN) for name in COUNTED_LABELS}
+    counted = searcher.aggregate(
+        match, asked | {"freshness": Intervals("modified", (-_EVER, *sorted(starts.values()), _EVER))}
+    )
+    counts = {name: {key: total for key, total, _ in buckets} for name, buckets in counted.items()}
+    # The last week includes the last day, as its filter does.
+    by_start = counts["freshness"]
+    counts["freshness"] = {
+        name: sum(n for key, n in by_start.items() if key >= start) for name, start in starts.items()
+    }
+    counts["freshness"]["older"] = by_start.get(-_EVER, 0)
+    return {
+        name: [FacetValue(value=value, count=count) for value, count in values.items() if count]
+        for name, values in counts.items()
+    }

@@ -1,0 +1,67 @@
+"""Searches the catalog."""
+
+from gazetteer.core.errors import InputError
+from gazetteer.core.home import Home
+from gazetteer.core.index.engine import ByScore, Hits
+from gazetteer.core.index.indexer import open_index
+from gazetteer.core.query.tree import Node
+from gazetteer.core.viewer import OWNER, Viewer
+from gazetteer.data.search.facets import count_facets
+from gazetteer.data.search.index import INDEX
+from gazetteer.data.search.language import understand
+from gazetteer.data.search.models import Results
+from gazetteer.data.search.ranking import contests, matching, points_of, scored
+from gazetteer.data.search.results import results_of
+from gazetteer.data.search.typos import correct
+
+MAX_DEPTH = 10_000
+#: With fewer words, leaving one out asks another question; with more, it costs too much.
+_RELAXABLE = range(3, 9)
+
+
+def search_datasets(
+    home: Home,
+    query: str = "",
+    *,
+    viewer: Viewer = OWNER,
+    limit: int = 20,
+    offset: int = 0,
+    facets: bool = True,
+    explain: bool = False,
+    forgive: bool = True,
+) -> Results:
+    """The best matches first. If there are none, `forgive` corrects typos, and then lets one word be missing."""
+    if limit < 0 or offset < 0 or limit + offset > MAX_DEPTH:
+        raise InputError(f"A search reaches results 1 to {MAX_DEPTH:,} only. Narrow the query, or use `data list`.")
+    searcher = open_index(home, INDEX)
+    with home.read() as connection:
+        asked = understand(connection, searcher, viewer, query)
+
+        def attempt(*, relaxed: bool = False) -> tuple[Node, Hits]:
+            match = matching(asked, viewer, relaxed=relaxed)
+            return match, searcher.search(scored(match, contests(asked, viewer)), ByScore("weight"), limit, offset)
+
+        match, hits = attempt()
+        corrections = correct(connection, searcher, viewer, asked) if forgive and not hits.total else {}
+        if corrections:
+            match, hits = attempt()
+        if relaxed := forgive and not hits.total and len(asked.required()) in _RELAXABLE:
+            match, hits = attempt(relaxed=True)
+        points = points_of(searcher, contests(asked, viewer), hits.ids) if explain else None
+        results = results_of(connection, viewer, asked, hits, relaxed=relaxed, points=points)
+    return Results(
+        query=query,
+        total=hits.total,
+        results=results,
+        facets=count_facets(searcher, match) if facets else {},
+        corrections=corrections if hits.total else {},
+        relaxed=relaxed and hits.total > 0,
+    )
+
+
+def matching_ids(home: Home, query: str, *, viewer: Viewer = OWNER, limit: int = MAX_DEPTH) -> list[int]:
+    """Exactly what a saved search selects: nothing is corrected or let go."""
+    searcher = open_index(home, INDEX)
+    with home.read() as connection:
+        asked = understand(connection, searcher, viewer, query)
+    return searcher.search(scored(matching(asked, viewer), []), ByScore("weight"), limit).ids
