@@ -13,7 +13,7 @@ from gazetteer.web.context import ADMIN_ONLY, CurrentHome
 from gazetteer.web.pages import Link, render, see
 
 router = APIRouter(dependencies=ADMIN_ONLY)
-NAVIGATION = [Link("Operations", "Users", "/operations/users", 85)]
+NAVIGATION = [Link("Operations", "Users", "/operations/users", 85, admin_only=True)]
 _PER_PAGE = 100
 Offset = Annotated[int, Query(ge=0)]
 

@@ -1,0 +1,211 @@
+import json
+import resource
+import shutil
+import subprocess
+import threading
+import time
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from gazetteer.core import migrations
+from gazetteer.core.access.users import add_user, list_users
+from gazetteer.core.database import Database, get_fact, set_fact
+from gazetteer.core.home import Home
+from gazetteer.core.recovery.backup import MANIFEST, back_up
+from gazetteer.core.recovery.snapshots import keep_snapshots, list_snapshots
+from gazetteer.demo.articles import generate_articles
+from gazetteer.news.importing import import_frames
+from tests.support.commands import GAZETTEER, CommandLine
+
+
+class Elsewhere(CommandLine):
+    """The command line on a home that has not been opened."""
+
+    def __init__(self, path, capsys):
+        self.home, self.path, self.capsys = self, path, capsys
+
+
+@pytest.fixture
+def other(tmp_path, capsys):
+    return Elsewhere(tmp_path / "other home", capsys)
+
+
+@pytest.fixture
+def backup(home, cli, tmp_path):
+    import_frames(home, generate_articles(300))
+    add_user(home, "ada", None)
+    (home.folder("results") / "frozen é.bin").write_bytes(b"kept")
+    (home.folder("cache") / "derived.bin").write_bytes(b"not kept")
+    cli.json("backup", tmp_path / "backup.zip")
+    return tmp_path / "backup.zip"
+
+
+def names(path):
+    with Home(path) as home:
+        return [user.name for user in list_users(home).users]
+
+
+def articles(command_line):
+    status = command_line.json("status")
+    return status["totals"]["articles"], next(i["documents"] for i in status["indexes"] if i["index"] == "articles")
+
+
+def test_a_backup_restores_the_record_the_files_and_the_index(home, backup, other):
+    assert other.json("restore", backup)["previous"] is None
+    assert (other.path / "results" / "frozen é.bin").read_bytes() == b"kept"
+    assert not (other.path / "cache" / "derived.bin").exists()
+    assert articles(other) == (300, 300)
+    assert names(other.path) == ["ada"]
+    with Home(other.path) as restored:
+        assert restored.secret == home.secret
+    assert not [path for path in (backup, other.path, *other.path.iterdir()) if path.stat().st_mode & 0o077]
+
+
+def test_nothing_is_overwritten_by_accident(home, backup, cli, tmp_path):
+    add_user(home, "later", None)
+    (tmp_path / "notes.txt").write_text("mine")
+    assert [cli("backup", backup).code, cli("backup", tmp_path / "notes.txt", "--force").code] == [2, 2]
+    refused = cli("restore", backup)
+    assert (refused.code, "--force" in refused.err, names(home.path)) == (2, True, ["ada", "later"])
+    previous = cli.json("restore", backup, "--force")["previous"]
+    assert (names(home.path), articles(cli)) == (["ada"], (300, 300))
+    cli.json("restore", previous, "--force")
+    assert names(home.path) == ["ada", "later"]
+
+
+def test_a_backup_is_one_moment_though_work_goes_on(home, tmp_path):
+    def write_pairs():
+        count = 0
+        while not home.stopping.is_set():
+            with home.write() as connection:
+                for name in ("first", "last"):
+                    set_fact(connection, name, [count] * 5000)
+            count += 1
+
+    writer = threading.Thread(target=write_pairs)
+    writer.start()
+    seen = set()
+    try:
+        while len(seen) < 3:
+            back_up(home.path, home.database, tmp_path / "b.zip", replace=True, progress=lambda *_: time.sleep(0.01))
+            with zipfile.ZipFile(tmp_path / "b.zip") as archive:
+                record = Path(archive.extract("record.db", tmp_path))
+            with closing(Database(record)) as copy, copy.read() as connection:
+                assert get_fact(connection, "first") == get_fact(connection, "last")
+                seen.add(str(get_fact(connection, "first")))
+    finally:
+        home.stopping.set()
+        writer.join()
+
+
+def test_what_is_no_whole_backup_is_refused_and_changes_nothing(home, backup, cli, tmp_path):
+    whole = backup.read_bytes()
+    with zipfile.ZipFile(backup) as archive, zipfile.ZipFile(tmp_path / "newer", "w") as newer:
+        newer.writestr(MANIFEST, json.dumps(json.loads(archive.read(MANIFEST)) | {"format": "9999"}))
+        newer.writestr("record.db", b"")
+    (tmp_path / "cut").write_bytes(whole[: len(whole) // 2])
+    (tmp_path / "altered").write_bytes(whole[:3000] + bytes(64) + whole[3064:])
+    (tmp_path / "empty").touch()
+    add_user(home, "later", None)
+    for name, reason in {"newer": "newer", "cut": "not a whole", "altered": "damaged", "empty": "not a whole", "none": "Cannot read"}.items():
+        ran = cli("restore", tmp_path / name, "--force")
+        assert (ran.code, reason in ran.err) == (2, True), ran.err
+    assert names(home.path) == ["ada", "later"]
+
+
+def test_a_home_that_cannot_be_opened_is_restored_and_its_remains_kept(backup, other):
+    other.path.mkdir()
+    (other.path / "gazetteer.db").write_bytes(b"no database" * 1000)
+    assert "gazetteer restore" in other("status").err
+    assert other("restore", backup).code == 2
+    previous = Path(other.json("restore", backup, "--force")["previous"])
+    assert (previous / "gazetteer.db").read_bytes().startswith(b"no database")
+    assert articles(other) == (300, 300)
+
+
+def test_a_restored_home_never_leads_to_the_servers_of_the_original(tmp_path, other):
+    with Home(tmp_path / "home") as home:
+        (home.path / "gazetteer.toml").write_text('\ufeffdatabase_url = "postgresql:///live"\r\nsnapshots_kept = 3\n')
+        back_up(home.path, home.database, tmp_path / "backup.zip")
+    assert "commented out" in other("restore", tmp_path / "backup.zip").out
+    with Home(other.path) as restored:
+        assert (restored.settings.database_url, restored.settings.snapshots_kept) == (None, 3)
+
+
+@pytest.mark.services
+def test_a_home_moves_to_postgres_and_back(backup, cli, other, postgres, tmp_path, capsys):
+    url = postgres.new_database()
+    assert cli.json("copy-to", url)["rows"]["articles"] == 300
+    assert "holds a record already" in cli("copy-to", url).err
+    other.path.mkdir()
+    (other.path / "gazetteer.toml").write_text(f"database_url = '{url}'")
+    other.json("users", "add", "later", "--no-password")
+    assert articles(other) == (300, 300)
+
+    other.json("backup", tmp_path / "of postgres.zip")
+    embedded = Elsewhere(tmp_path / "embedded", capsys)
+    embedded.json("restore", tmp_path / "of postgres.zip")
+    assert (articles(embedded), names(embedded.path)) == ((300, 300), ["ada", "later"])
+
+    other.json("restore", backup, "--force")
+    assert (articles(other), names(other.path)) == ((300, 300), ["ada"])
+
+
+def test_snapshots_come_when_due_and_the_newest_are_kept(tmp_path):
+    with Home(tmp_path) as home:
+        keep_snapshots(home)
+        assert list_snapshots(tmp_path).total == 0
+        add_user(home, "ada", None)
+        keep_snapshots(home)
+        keep_snapshots(home)
+    [first] = list_snapshots(tmp_path).snapshots
+    with Home(tmp_path, snapshot_hours=1e-9, snapshots_kept=2) as home:
+        keep_snapshots(home)
+        keep_snapshots(home)
+    kept = list_snapshots(tmp_path).snapshots
+    assert [snapshot.taken_at > first.taken_at for snapshot in kept] == [True, True]
+
+
+def test_a_migration_takes_a_snapshot_of_the_old_format_first(home, tmp_path, monkeypatch, other):
+    add_user(home, "ada", None)
+    old = migrations.revisions()[-1]
+    newer = shutil.copytree(Path(migrations.__file__).parent, tmp_path / "migrations")
+    (newer / "versions" / "9000_more.py").write_text(
+        f"from alembic import op\nrevision, down_revision = '9000', '{old}'\n"
+        "def upgrade(): op.execute(\"UPDATE users SET name = 'migrated ' || name\")\n"
+    )
+    monkeypatch.setattr(migrations, "_FOLDER", newer)
+    assert names(home.path) == ["migrated ada"]
+    [snapshot] = list_snapshots(home.path).snapshots
+    assert (snapshot.reason, other.json("restore", snapshot.file)["format"]) == ("migration", old)
+    assert names(other.path) == ["migrated ada"]
+
+
+def test_a_damaged_index_is_built_again(home, backup, cli):
+    for file in (home.path / "index").rglob("*.*"):
+        if file.is_file():
+            file.write_bytes(b"damaged")
+    assert articles(cli) == (300, 300)
+
+
+def test_a_full_disk_is_named_and_loses_nothing_committed(home, backup, cli, tmp_path):
+    if home.settings.database_url:
+        pytest.skip("the record is on another disk")
+
+    def on_a_full_disk(*arguments):
+        # The kernel refuses any write past this size in a file, as it does when no space is left.
+        def fill():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+        command = [*GAZETTEER, "--home", home.path, *arguments]
+        ran = subprocess.run(command, preexec_fn=fill, capture_output=True, text=True)
+        assert (ran.returncode, "disk space" in ran.stderr, "Traceback" in ran.stderr) == (1, True, False), ran.stderr
+
+    next(generate_articles(20_000, seed=1)).write_parquet(tmp_path / "more.parquet")
+    on_a_full_disk("news", "import", tmp_path / "more.parquet")
+    on_a_full_disk("backup", tmp_path / "second.zip")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["backup.zip", "home", "more.parquet"]
+    assert articles(cli) == (300, 300)
