@@ -1,18 +1,24 @@
+import importlib
 import itertools
 import random
 from contextlib import closing
+from pathlib import Path
 
 import polars as pl
 import pytest
 from sqlalchemy import JSON, delete, insert, select
 
+import gazetteer
 from gazetteer.core import frames, migrations
 from gazetteer.core.access.tables import sign_in_attempts, users
 from gazetteer.core.database import Database, set_fact
 from gazetteer.core.errors import StorageError
 from gazetteer.core.recovery.copying import NOT_COPIED, copy_record
 from gazetteer.core.tables import metadata
-from gazetteer.web.app import create_app  # noqa: F401 (brings every table into the metadata)
+
+PACKAGE = Path(gazetteer.__file__).parent
+for module in PACKAGE.rglob("*tables.py"):
+    importlib.import_module(".".join(module.relative_to(PACKAGE.parent).with_suffix("").parts))
 
 ROWS = 130  # More than the first batch.
 AWKWARD = {
@@ -44,7 +50,10 @@ def fill_every_table(database):
 def content(database):
     with database.read() as connection:
         return {
-            table.name: sorted(connection.execute(select(table)), key=lambda row: repr([row._mapping[c] for c in table.primary_key or table.columns]))
+            table.name: sorted(
+                connection.execute(select(table)),
+                key=lambda row: repr([row._mapping[c] for c in table.primary_key or table.columns]),
+            )
             for table in metadata.sorted_tables
         }
 
@@ -95,7 +104,9 @@ def test_the_ids_of_deleted_rows_are_not_given_again(original, new_database, rou
         copy_record(source, source := new_database(kind))
     with source.write() as connection:
         assert connection.scalar(insert(users).values(name="d", **user).returning(users.c.id)) == 4
-        assert connection.execute(insert(sign_in_attempts).values(name_digest="", address="", at=0)).inserted_primary_key == (2,)
+        assert connection.execute(
+            insert(sign_in_attempts).values(name_digest="", address="", at=0)
+        ).inserted_primary_key == (2,)
 
 
 @pytest.mark.services

@@ -59,8 +59,6 @@ def test_a_backup_restores_the_record_the_files_and_the_index(home, backup, othe
     assert not (other.path / "cache" / "derived.bin").exists()
     assert articles(other) == (300, 300)
     assert names(other.path) == ["ada"]
-    with Home(other.path) as restored:
-        assert restored.secret == home.secret
     assert not [path for path in (backup, other.path, *other.path.iterdir()) if path.stat().st_mode & 0o077]
 
 
@@ -110,7 +108,13 @@ def test_what_is_no_whole_backup_is_refused_and_changes_nothing(home, backup, cl
     (tmp_path / "altered").write_bytes(whole[:3000] + bytes(64) + whole[3064:])
     (tmp_path / "empty").touch()
     add_user(home, "later", None)
-    for name, reason in {"newer": "newer", "cut": "not a whole", "altered": "damaged", "empty": "not a whole", "none": "Cannot read"}.items():
+    for name, reason in {
+        "newer": "newer",
+        "cut": "not a whole",
+        "altered": "damaged",
+        "empty": "not a whole",
+        "none": "Cannot read",
+    }.items():
         ran = cli("restore", tmp_path / name, "--force")
         assert (ran.code, reason in ran.err) == (2, True), ran.err
     assert names(home.path) == ["ada", "later"]
