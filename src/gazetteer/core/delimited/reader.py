@@ -31,7 +31,7 @@ class TextTable:
         self._chunk_bytes = chunk_bytes
         self._notes: list[str] = []
         self._rest = b""
-        chunk = self._next_chunk(max(chunk_bytes, _HEAD_BYTES))
+        chunk = self._next_chunk(chunk_bytes)
         head_end = max(chunk.find(b"\n", _HEAD_BYTES), chunk.find(b"\n", chunk.find(b"\n") + 1))
         self.head = examine(
             chunk[: head_end + 1 if len(chunk) > _HEAD_BYTES < head_end else None].decode(), known_names

@@ -1,5 +1,7 @@
 """Why a file gives no table."""
 
+import re
+
 from gazetteer.core.errors import InputError
 
 
@@ -16,3 +18,16 @@ class ContainerError(InputError):
 
     def __str__(self) -> str:
         return f"This {self.format} file holds several tables. Name one after a '#'."
+
+
+def is_about_content(error: Exception) -> bool:
+    """Arrow reports damage as a bare `OSError`. Trouble with a disk, a network or memory is worth another try."""
+    if isinstance(error, OSError):
+        return type(error) is OSError and not error.errno
+    return not isinstance(error, MemoryError)
+
+
+def reason(error: Exception) -> str:
+    """A library's complaint as a sentence, without whatever it quotes."""
+    line = re.sub(r"(?<!\w)(['\"]).*\1", "...", str(error).strip().partition("\n")[0])
+    return "".join(filter(str.isprintable, line[:200])).rstrip(". ") + "."

@@ -1,6 +1,7 @@
 """What every reader gives, be it of a file or of a database."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -33,8 +34,10 @@ class Table:
     problems: list[str] = field(default_factory=list)
 
     def read(self, consume: Callable[["Table"], T]) -> T:
-        """Let `consume` go through the batches: once more, if their types turn out wider than they began."""
-        try:
-            return consume(self)
-        except SchemaWidened:
-            return consume(self)
+        """Let `consume` go through the batches: again, if their types turn out wider than they began."""
+        while True:
+            with suppress(SchemaWidened):
+                return consume(self)
+
+    def note(self, *problems: str) -> None:
+        self.problems += [problem for problem in dict.fromkeys(problems) if problem not in self.problems]

@@ -1,0 +1,152 @@
+"""JSON documents: an array of records, an object that holds such arrays, or a table spelled column by column."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+from pydantic_core import from_json
+
+from gazetteer.core.errors import InputError
+from gazetteer.core.text import decode
+from gazetteer.data.formats.errors import ContainerError, NotDataError
+from gazetteer.data.formats.grids import grid_table
+from gazetteer.data.formats.json_cursor import Cursor
+from gazetteer.data.formats.json_lines import JSON_CHUNK_BYTES
+from gazetteer.data.formats.records import RecordTypes
+from gazetteer.data.formats.source import Source
+from gazetteer.data.formats.streaming import from_the_start, streamed
+from gazetteer.data.formats.table import Table
+
+_RECORDS_AHEAD = re.compile(r"\[\s*\{")
+_MAX_DEPTH = 3
+_MAX_TABLES = 100
+_WHOLE_DOCUMENT_BYTES = 16 << 20
+
+
+def open_json(source: Source) -> Table:
+    part = source.target.part
+    if part is not None:
+        return _streamed_records(source, part)
+    document = _small_document(source)
+    if isinstance(document, list):
+        return _table_of(document)
+    if (reshaped := _reshaped(document)) is not None:
+        return _table_of(reshaped)
+    with source.stream() as stream:
+        cursor = Cursor(stream, source.chunk_bytes)
+        if cursor.peek() == "[":
+            return _streamed_records(source, None)
+        keys, complete = _record_keys(cursor, source.budget)
+        is_sequence = complete and cursor.peek() == "{"
+    if is_sequence:
+        return _streamed_records(source, None)
+    if len(keys) == 1:
+        return _streamed_records(source, keys[0])
+    if not keys or len(keys) > _MAX_TABLES:
+        raise NotDataError("It is a JSON document without a list of records.")
+    raise ContainerError("json", keys)
+
+
+def _small_document(source: Source) -> Any:
+    with suppress(InputError, ValueError):
+        return from_json(decode(source.content(_WHOLE_DOCUMENT_BYTES, "JSON")), cache_strings="keys")
+    return None
+
+
+def _table_of(items: list[Any]) -> Table:
+    if items and all(type(item) is list and len(item) == len(items[0]) for item in items) and any(items[0]):
+        return grid_table("json", items)
+
+    def read(table: Table) -> Iterator[pa.RecordBatch]:
+        types = RecordTypes()
+        yield types.fit(items)
+        table.note(*types.problems)
+
+    return streamed("json", read)
+
+
+def _reshaped(document: Any) -> list[dict[str, Any]] | None:
+    """The records of an object that spells a table in one of the ways that pandas can."""
+    if not isinstance(document, dict) or len(document) < 2:
+        return None
+    names, rows = document.get("columns"), document.get("data")
+    if type(names) is list and type(rows) is list and all(type(row) is list and len(row) == len(names) for row in rows):
+        names = [str(name) for name in names]
+        return [dict(zip(names, row, strict=True)) for row in rows] if len(set(names)) == len(names) else None
+    values = list(document.values())
+    first = values[0]
+    if type(first) is list and len(first) > 1 and type(first[0]) is not dict:
+        if all(type(value) is list and len(value) == len(first) for value in values):
+            return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    elif type(first) is dict and len(first) > 1 and all(type(one) is dict for one in values):
+        if all(one.keys() == first.keys() for one in values) and all(key.isdecimal() for key in first):
+            return [{name: column[key] for name, column in document.items()} for key in first]
+        if len(values) > 2 and all(2 * len(one.keys() & first.keys()) > len(one) for one in values):
+            name = "_key" if any("key" in one for one in values) else "key"
+            return [{name: key} | one for key, one in document.items()]
+    return None
+
+
+def _record_keys(cursor: Cursor, budget: int) -> tuple[list[str], bool]:
+    """The keys that hold records, and whether the object ended within the budget."""
+    keys = []
+    for key, items in _arrays(cursor, "", 1):
+        keys.append(key)
+        for _ in items:
+            if cursor.offset > budget:
+                return keys, False
+    return list(dict.fromkeys(keys)), True
+
+
+def _arrays(cursor: Cursor, prefix: str, depth: int) -> Iterator[tuple[str, Iterator[Any]]]:
+    """Each array of objects inside the object that comes next, under its dotted key."""
+    for key in cursor.keys():  # noqa: SIM118
+        if _RECORDS_AHEAD.match(cursor.peek(256)):
+            items = cursor.items()
+            yield prefix + key, items
+            for _ in items:
+                pass
+        elif cursor.peek() == "{" and depth < _MAX_DEPTH:
+            yield from _arrays(cursor, f"{prefix}{key}.", depth + 1)
+        else:
+            cursor.value()
+
+
+def _records(cursor: Cursor, key: str | None) -> Iterator[Any]:
+    if key is None:
+        while start := cursor.peek():
+            yield from cursor.items() if start == "[" else [cursor.value()]
+        return
+    if cursor.peek() == "{":
+        for found, items in _arrays(cursor, "", 1):
+            if found == key:
+                yield from items
+                return
+    raise InputError(f"It has no records under '{key}' any more. Scan it again.")
+
+
+def _streamed_records(source: Source, key: str | None) -> Table:
+    types = RecordTypes()
+    step = min(source.chunk_bytes, JSON_CHUNK_BYTES)
+
+    def batches(cursor: Cursor) -> Iterator[pa.RecordBatch]:
+        records: list[Any] = []
+        end = step
+        for record in _records(cursor, key):
+            if cursor.offset > end and records:
+                yield types.fit(records)
+                records, end = [], cursor.offset + step
+            records.append(record)
+        yield types.fit(records)
+
+    def read(table: Table) -> Iterator[pa.RecordBatch]:
+        with source.stream() as stream:
+            cursor = Cursor(stream, step)
+            yield from from_the_start(table, source, batches(cursor), lambda: source.is_spent(cursor.text))
+        table.note(*types.problems, *cursor.text.problems)
+        if key is not None:
+            table.details["records_key"] = key
+
+    return streamed("json", read)

@@ -1,0 +1,85 @@
+"""JSON Lines: one record on each line. A damaged line costs only itself."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+from pydantic_core import from_json
+
+from gazetteer.core.delimited.layout import counted
+from gazetteer.core.delimited.reader import MAX_ROW_BYTES
+from gazetteer.core.errors import InputError
+from gazetteer.core.text import Utf8Reader
+from gazetteer.data.formats.csv_files import has_line_windows, line_windows
+from gazetteer.data.formats.records import RecordTypes
+from gazetteer.data.formats.source import Source
+from gazetteer.data.formats.streaming import across, from_the_start, streamed
+from gazetteer.data.formats.table import Table
+
+#: As Python values, JSON takes about ten times its own size.
+JSON_CHUNK_BYTES = 4 << 20
+
+
+def open_json_lines(source: Source) -> Table:
+    types = RecordTypes()
+
+    def read(table: Table) -> Iterator[pa.RecordBatch]:
+        lines = _Lines()
+        with source.stream() as stream:
+            text = Utf8Reader(stream)
+            chunks = _chunks(text, min(source.chunk_bytes, JSON_CHUNK_BYTES))
+            first = lines.parse(next(chunks))
+            if lines.bad and not first:
+                raise InputError(f"Line {lines.first_bad:,} is not JSON, nor is any line near it.")
+            if has_line_windows(source, text):
+                windows = (lines.parse(window) for window, _ in line_windows(source, text.encoding))
+                yield from across(table, source, map(types.fit, chain([first], windows)))
+            else:
+                batches = map(types.fit, chain([first], map(lines.parse, chunks)))
+                yield from from_the_start(table, source, batches, lambda: source.is_spent(text))
+        if lines.bad:
+            where = "" if table.sampled else f", the first on line {lines.first_bad:,}"
+            table.note(f"Skipped {counted(lines.bad, 'line')} of invalid JSON{where}.")
+        table.note(*types.problems, *text.problems)
+        table.details["dialect"] = {"encoding": text.encoding or "utf-8"}
+
+    return streamed("jsonl", read)
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self.bad = self.first_bad = self._seen = 0
+
+    def parse(self, chunk: bytes) -> list[Any]:
+        lines = chunk.splitlines()
+        first_number, self._seen = self._seen + 1, self._seen + len(lines)
+        with suppress(ValueError):
+            records: list[Any] = from_json(b"[%b]" % b",".join(lines), cache_strings="keys")
+            if len(records) == len(lines):
+                return records
+        records = []
+        for number, line in enumerate(lines, first_number):
+            line = line.strip(b" \t\0\x1a\x1e,")
+            if not line or line.startswith((b"//", b"#", b"```")):
+                continue
+            try:
+                records.append(json.loads(line.decode().removeprefix("\ufeff"), strict=False))
+            except (ValueError, RecursionError):
+                self.bad += 1
+                self.first_bad = self.first_bad or number
+        return records
+
+
+def _chunks(text: Utf8Reader, size: int) -> Iterator[bytes]:
+    rest = b""
+    while not text.at_end:
+        chunk = rest + text.read(max(size, len(rest)))
+        end = len(chunk) if text.at_end else (chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r") + 1)
+        rest = chunk[end:]
+        if len(rest) > MAX_ROW_BYTES:
+            raise InputError(f"It has a line of more than {MAX_ROW_BYTES >> 20} MiB.")
+        if end or text.at_end:
+            yield chunk[:end]

@@ -1,0 +1,1 @@
+"""Finds the message type of opaque records among those that people registered."""
