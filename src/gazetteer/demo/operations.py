@@ -1,0 +1,28 @@
+"""A generated past for the operations page, which leads up to what the home really holds."""
+
+import math
+import random
+import time
+from collections import Counter
+
+from gazetteer.core.home import Home
+from gazetteer.wiring.metrics.history import SPANS, record_point
+from gazetteer.wiring.metrics.traffic import bucket_of
+from gazetteer.wiring.status import totals
+
+
+def generate_history(home: Home, seed: int = 0) -> None:
+    """Call it last, once the samples have been crawled."""
+    chance, now = random.Random(seed), time.time()
+    with home.write() as connection:
+        present = totals(connection)
+        for period, span in SPANS.items():
+            for age in range(span.seconds - span.step, 0, -span.step):
+                grown = 1 - math.sqrt(age / SPANS["month"].seconds)
+                is_busy = math.sin((now - age) / span.step / 3) > 0.6
+                levels = {name: round(count * grown) for name, count in present.items()} | {
+                    "backlog": chance.randint(5, 40) * is_busy,
+                    "index_lag_seconds": round(chance.uniform(0.2, 1.5) * is_busy, 1),
+                }
+                traffic = Counter(bucket_of(chance.lognormvariate(-4.2, 0.7)) for _ in range(chance.randint(20, 45)))
+                record_point(connection, period, now - age, levels, traffic)
