@@ -1,13 +1,133 @@
-"""One pass over a table, in a worker."""
+"""Turns one pass over a table into its profile, keys and fingerprints. It runs in a worker."""
 
-import json
+from contextlib import closing
+from typing import Any, NamedTuple
 
-from gazetteer.data.analysers.content import Content, ContentOptions
+import numpy as np
+from pydantic_core import to_json
+
+from gazetteer.core.words import fold
+from gazetteer.data.analysers import fingerprints
+from gazetteer.data.analysers.content import ColumnPrint, Content, ContentOptions, Guess
+from gazetteer.data.analysers.keys import FoundKey, find_keys
+from gazetteer.data.analysers.meaning.entities import find_entity
+from gazetteer.data.analysers.reading.columns import Column, describe_columns
+from gazetteer.data.analysers.reading.counts import count_values
+from gazetteer.data.analysers.reading.sweep import Sweep, sweep_table
+from gazetteer.data.analysers.sensitive.columns import find_sensitive
+from gazetteer.data.analysers.sensitive.headers import declared_sensitive, mask_table, safe_names
+from gazetteer.data.analysers.sensitive.person_names import name_words
+from gazetteer.data.analysers.sensitive.values import BREAK, joined
+from gazetteer.data.analysers.sketches import hash_labels
+from gazetteer.data.analysers.statistics import Described, describe_hidden, describe_numbers, describe_text
+from gazetteer.data.analysers.tokens import frequent_tokens
 from gazetteer.data.formats.table import Table
+
+_SAMPLE_ROWS = 5
+_LABELS = 24
+
+
+class _Judged(NamedTuple):
+    column: Column
+    #: Its examined values, folded.
+    labels: list[str]
+    entity: Guess | None
+    sensitive: Guess | None
 
 
 def analyse_content(table: Table, options: ContentOptions) -> Content:
-    rows = sum(batch.num_rows for batch in table.batches())
-    profile = {"rows": rows, "sampled": table.sampled, "estimated": False, "examined_rows": 0}
-    lists: dict[str, list[str]] = {"columns": [], "keys": [], "samples": [], "tokens": []}
-    return Content({}, rows, None, [], [], [], b"", json.dumps(profile | lists), [], [])
+    """Also masks sensitive values in the table's schema and descriptions, in place."""
+    sweep = sweep_table(table, options)
+    with closing(sweep.store), np.errstate(all="ignore"):
+        sample = sweep.sampler.finish()
+        *counts, whole_rows = count_values(sweep, sample.hashes)
+        columns = describe_columns(sweep, sample, counts)
+        keys = find_keys(columns, sweep.store, _declared_key(table, columns)) if sweep.rows > 1 else []
+        judged = [_judge(column, table) for column in columns]
+        people = {word for each in judged if _kind(each.sensitive) == "person_name" for word in name_words(each.labels)}
+        sample_rows = np.arange(min(_SAMPLE_ROWS, sample.hashes.shape[1]))
+        described = [_describe(each, sweep, sample_rows, people) for each in judged]
+    names = safe_names([(each.column.plan.name, _kind(each.sensitive)) for each in judged])
+    mask_table(table, {plan.name: name for plan, name in zip(sweep.plans, names, strict=True) if plan.name != name})
+    texts = zip(described, columns, strict=True)
+    tokens = frequent_tokens(
+        ((d.texts, c.counts.in_sample[: len(d.texts)].tolist()) for d, c in texts if d.texts), people
+    )
+    marked = declared_sensitive(table, None)
+    profile = {
+        "rows": sweep.rows,
+        "sampled": table.sampled,
+        "estimated": bool(sweep.store.overflow),
+        "examined_rows": sample.hashes.shape[1],
+        "columns": [_column_profile(*each, sweep.rows) for each in zip(judged, names, described, strict=True)],
+        "keys": [_key_profile(key, names, sweep, table.sampled) for key in keys],
+        "samples": list(zip(*(each.samples for each in described), strict=True)),
+        "tokens": tokens[:50],
+        "sensitive": marked and marked._asdict(),
+    }
+    return Content(
+        renamed={},
+        rows=sweep.rows,
+        checksum=fingerprints.checksum(sweep, names, options.secret) if sweep.rows and not table.sampled else None,
+        sensitive=sorted({each.sensitive.kind for each in judged if each.sensitive}),
+        entities=sorted({each.entity.kind for each in judged if each.entity}),
+        tokens=tokens,
+        row_sketch=fingerprints.sketch(whole_rows),
+        profile=to_json(profile).decode(),
+        columns=[_print(*each, keys, options.secret) for each in zip(judged, names, described, strict=True)],
+    )
+
+
+def _judge(column: Column, table: Table) -> _Judged:
+    is_text = column.kind == "text" and column.examined
+    labels = [label.strip() for label in fold(joined(column.examined)).split(BREAK)] if is_text else []
+    entity = find_entity(column, labels)
+    sensitive = find_sensitive(column, labels, entity) or declared_sensitive(table, column.plan.name)
+    return _Judged(column, labels, None if sensitive else entity, sensitive)
+
+
+def _describe(judged: _Judged, sweep: Sweep, sample_rows: Any, people: set[str]) -> Described:
+    column = judged.column
+    if judged.sensitive or column.kind == "binary":
+        return describe_hidden(column, _kind(judged.sensitive) or "binary", sample_rows)
+    if column.plan.as_text:
+        return describe_text(column, sample_rows, sweep.extremes.get(column.position, ()), judged.entity, people)
+    return describe_numbers(column, sample_rows)
+
+
+def _kind(guess: Guess | None) -> str | None:
+    return guess.kind if guess else None
+
+
+def _declared_key(table: Table, columns: list[Column]) -> tuple[int, ...]:
+    declared = table.details.get("primary_key") or []
+    positions = {column.plan.name: column.position for column in columns} if declared else {}
+    return tuple(positions[name] for name in declared) if all(name in positions for name in declared) else ()
+
+
+def _column_profile(judged: _Judged, name: str, described: Described, rows: int) -> dict[str, Any]:
+    column = judged.column
+    return {
+        "name": name,
+        "kind": column.kind,
+        "nulls": column.nulls,
+        "null_share": column.nulls / rows if rows else 0,
+        "distinct": column.counts.distinct,
+        "sensitive": judged.sensitive and judged.sensitive._asdict(),
+        "entities": [judged.entity._asdict()] if judged.entity else [],
+        **described.fields,
+    }
+
+
+def _key_profile(key: FoundKey, names: list[str], sweep: Sweep, sampled: bool) -> dict[str, Any]:
+    exact = not sampled and not sweep.store.overflow
+    checked = f"all {sweep.rows:,} rows" if exact else f"a sample of {sweep.store.rows:,} rows"
+    columns = [names[position] for position in key.positions]
+    return {"columns": columns, "score": key.score, "exact": exact, "evidence": f"Unique in {checked}; {key.reason}."}
+
+
+def _print(judged: _Judged, name: str, described: Described, keys: list[FoundKey], secret: bytes) -> ColumnPrint:
+    column = judged.column
+    score = next((key.score for key in keys if key.positions == (column.position,)), 0.1 * column.counts.unique)
+    labels = hash_labels(set(judged.labels[:_LABELS]), secret) if column.mean <= 80 else b""
+    return fingerprints.column_print(column, name, _kind(judged.sensitive), score, described.has_range, labels)

@@ -8,6 +8,11 @@ if TYPE_CHECKING:
 
 #: Raise it when the analysis changes, and every member is analysed again.
 CONTENT_VERSION = 1
+#: How many of its smallest hashes a column keeps. A key keeps more, so that a few values can be found in it.
+SKETCH_SIZE = 256
+KEY_SKETCH_SIZE = 1024
+#: A unique column with at least this score may be pointed at.
+KEY_LIKE = 0.45
 
 
 class ContentOptions(NamedTuple):
@@ -20,6 +25,19 @@ def content_options(home: "Home") -> ContentOptions:
     return ContentOptions(home.secret, home.settings.profile_exact_rows, home.settings.profile_sample_rows)
 
 
+class Guess(NamedTuple):
+    """A `Finding`, without the cost of a model."""
+
+    kind: str
+    score: float
+    evidence: str
+
+    @classmethod
+    def counted(cls, kind: str, score: float, matches: int, examined: int, noun: str, hinted: bool = False) -> "Guess":
+        agrees = ", and the column's name agrees" if hinted else ""
+        return cls(kind, round(score, 2), f"{matches} of {examined} distinct values examined match {noun}{agrees}.")
+
+
 class ColumnPrint(NamedTuple):
     """A column's fingerprint: a row of `content_columns`."""
 
@@ -28,7 +46,7 @@ class ColumnPrint(NamedTuple):
     kind: str
     sensitive: str | None
     joinable: bool
-    is_key: bool
+    key_score: float
     distinct_values: int
     low: int | None
     high: int | None
@@ -38,7 +56,6 @@ class ColumnPrint(NamedTuple):
 
 @dataclass
 class Content:
-    #: Column names that must not be stored, being sensitive values themselves, and what to call them instead.
     renamed: dict[str, str]
     rows: int
     checksum: int | None
@@ -49,5 +66,3 @@ class Content:
     #: A `ContentProfile` as JSON.
     profile: str
     columns: list[ColumnPrint]
-    #: (token, position)
-    postings: list[tuple[int, int]]

@@ -44,7 +44,7 @@ content_columns = Table(
     Column("kind", Text, nullable=False),
     Column("sensitive", Text),
     Column("joinable", Boolean, nullable=False),
-    Column("is_key", Boolean, nullable=False),
+    Column("key_score", Double, nullable=False),  # 0 unless its values all differ
     Column("distinct_values", BigInteger, nullable=False),
     Column("low", BigInteger),  # the range of an integer column that is not sensitive
     Column("high", BigInteger),
@@ -52,13 +52,12 @@ content_columns = Table(
     Column("labels", LargeBinary, nullable=False),  # hashes of some folded values, to match entity lists
 )
 
-# An inverted index from hashes of values and names to columns. It finds the few datasets worth comparing.
+# An inverted index from hashes of values and names to members. It finds the few that are worth comparing.
 content_postings = Table(
     "content_postings",
     metadata,
     Column("token", BigInteger, primary_key=True),
     _member(index=True),
-    Column("position", Integer, primary_key=True),  # -1: the table as a whole
     sqlite_with_rowid=False,
 )
 

@@ -725,7 +725,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("sensitive", sa.Text(), nullable=True),
         sa.Column("joinable", sa.Boolean(), nullable=False),
-        sa.Column("is_key", sa.Boolean(), nullable=False),
+        sa.Column("key_score", sa.Double(), nullable=False),
         sa.Column("distinct_values", sa.BigInteger(), nullable=False),
         sa.Column("low", sa.BigInteger(), nullable=True),
         sa.Column("high", sa.BigInteger(), nullable=True),
@@ -750,11 +750,10 @@ def upgrade() -> None:
         "content_postings",
         sa.Column("token", sa.BigInteger(), nullable=False),
         sa.Column("member_id", ID, nullable=False),
-        sa.Column("position", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
             ["member_id"], ["members.id"], name=op.f("fk_content_postings_member_id"), ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("token", "member_id", "position", name=op.f("pk_content_postings")),
+        sa.PrimaryKeyConstraint("token", "member_id", name=op.f("pk_content_postings")),
         sqlite_with_rowid=False,
     )
     op.create_index(op.f("ix_content_postings_member_id"), "content_postings", ["member_id"], unique=False)

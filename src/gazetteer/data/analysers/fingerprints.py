@@ -1,0 +1,62 @@
+"""What is kept of a table so that others can be compared with it."""
+
+from hashlib import blake2b
+
+import numpy as np
+
+from gazetteer.data.analysers.content import KEY_SKETCH_SIZE, SKETCH_SIZE, ColumnPrint
+from gazetteer.data.analysers.names import read_name
+from gazetteer.data.analysers.reading.columns import Column
+from gazetteer.data.analysers.reading.counts import Counts
+from gazetteer.data.analysers.reading.sweep import Sweep
+
+#: A table with fewer cells is a copy only under the same column names: many hold just 1, 2, 3.
+_TELLING_CELLS = 100
+_LONGEST_JOINED = 80
+_UNJOINED_SKETCH_SIZE = 64
+
+
+def checksum(sweep: Sweep, names: list[str], secret: bytes) -> int:
+    """The same for any order of rows and columns, and any format."""
+    digest = blake2b(np.sort(sweep.hash_sums).astype("<u8").tobytes(), digest_size=8, key=secret)
+    if len(names) == 1 or sweep.rows * len(names) < _TELLING_CELLS:
+        digest.update(ascii(sorted(read_name(name).words for name in names)).encode())
+    return int.from_bytes(digest.digest(), signed=True)
+
+
+def sketch(counts: Counts, size: int = SKETCH_SIZE) -> bytes:
+    """Only half of each hash is kept, so that none can be run backwards to its number."""
+    return b"" if counts.smallest is None else (counts.smallest[:size] >> 32).astype("<u4").tobytes()
+
+
+def column_print(
+    column: Column, name: str, sensitive: str | None, key_score: float, has_range: bool, labels: bytes
+) -> ColumnPrint:
+    joinable = _is_joinable(column)
+    size = _UNJOINED_SKETCH_SIZE if not joinable else KEY_SKETCH_SIZE if key_score else SKETCH_SIZE
+    low, high = (int(column.low), int(column.high)) if has_range and column.is_integral else (None, None)
+    kind = "integer" if column.is_integral else column.kind
+    distinct = column.counts.distinct
+    return ColumnPrint(
+        column.position,
+        name,
+        kind,
+        sensitive,
+        joinable,
+        key_score,
+        distinct,
+        low,
+        high,
+        sketch(column.counts, size),
+        labels,
+    )
+
+
+def _is_joinable(column: Column) -> bool:
+    if column.name.is_identifier:
+        return column.kind != "boolean" and (column.whole or column.plan.as_text or not column.counts.distinct)
+    if column.counts.distinct < 2:
+        return False
+    if column.plan.as_text:
+        return column.mean <= _LONGEST_JOINED
+    return column.kind == "date" or (column.is_integral and not column.name.is_measure)

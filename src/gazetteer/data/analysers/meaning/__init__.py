@@ -1,0 +1,1 @@
+"""Matches values to known entities."""

@@ -1,0 +1,1 @@
+"""Copies, similar datasets and joins, found through an inverted index of fingerprints."""

@@ -1,0 +1,112 @@
+"""The datasets that are related to one."""
+
+from collections import Counter
+from typing import Any
+
+from sqlalchemy import Connection, Row
+
+from gazetteer.core.home import Home
+from gazetteer.data.analysers.models import Related, Relation
+from gazetteer.data.analysers.profiles import originals
+from gazetteer.data.analysers.related.candidates import candidates, copies
+from gazetteer.data.analysers.related.join_sql import join_sql
+from gazetteer.data.analysers.related.joins import Join, JoinFinder
+from gazetteer.data.analysers.related.prints import StoredTable, analysed_members, with_columns
+from gazetteer.data.analysers.related.similarity import similarity
+from gazetteer.data.lookup import find
+from gazetteer.data.tables import members
+
+_MOST_SIMILAR = 20
+#: For each of our columns: the keys that it may point at, and its other partners.
+_MOST_TARGETS = 5
+_MOST_PARTNERS = 20
+
+
+def related_datasets(home: Home, wanted: str | int, limit: int = 100, offset: int = 0) -> Related:
+    """Copies come first, and the rest by score. A cluster is compared through the member that speaks for it."""
+    with home.read() as connection:
+        found = find(connection, wanted)
+        path = (found.member or found.dataset).path
+        own = _own_table(connection, found.member.id if found.member else found.dataset.sample_member_id)
+        own = own or _own_table(connection, found.dataset.sample_member_id)
+        if own is None:
+            return Related(path=path, total=0, related=[])
+        same = copies(connection, own)
+        others = [
+            row for row in candidates(connection, own) if row.checksum is None or row.checksum != own.row.checksum
+        ]
+        tables = with_columns(connection, others)
+        similar = _similar(own, tables)
+        rest: list[Relation | Join] = [*similar[:_MOST_SIMILAR], *_joins(own, tables, {s.dataset_id for s in similar})]
+        everything = [*_copies(connection, own, same), *sorted(rest, key=lambda each: -each.score)]
+        page = [_relation(each) if isinstance(each, Join) else each for each in everything[offset : offset + limit]]
+    return Related(path=path, total=len(everything), related=page)
+
+
+def _own_table(connection: Connection, member_id: int | None) -> StoredTable | None:
+    rows = connection.execute(analysed_members().where(members.c.id == member_id)).all()
+    return with_columns(connection, rows)[0] if rows else None
+
+
+def _copies(connection: Connection, own: StoredTable, rows: list[Row[Any]]) -> list[Relation]:
+    original = originals(connection, [own.row.checksum]).get(own.row.checksum) if rows else None
+    evidence = f"The same {own.row.rows:,} rows by checksum, whatever their order and format."
+    return [
+        Relation(
+            dataset_id=row.dataset_id,
+            path=row.path,
+            relation="copy",
+            score=1.0,
+            evidence=evidence + (" It is the oldest, so probably the original." if row.id == original else ""),
+        )
+        for row in sorted(rows, key=lambda row: (row.id != original, row.path))
+    ]
+
+
+def _similar(own: StoredTable, tables: list[StoredTable]) -> list[Relation]:
+    found = [
+        Relation(
+            dataset_id=table.row.dataset_id,
+            path=table.row.dataset_path,
+            relation="similar",
+            score=guess.score,
+            evidence=guess.evidence,
+        )
+        for table in tables
+        if (guess := similarity(own, table))
+    ]
+    return sorted(found, key=lambda relation: (-relation.score, relation.path))
+
+
+def _joins(own: StoredTable, tables: list[StoredTable], similar: set[int]) -> list[Join]:
+    """Every column of a similar dataset matches its namesake, so only its keys are worth listing."""
+    finder = JoinFinder(own, tables)
+    joins = [
+        join
+        for table in (own, *tables)
+        for join in finder.joins(table)
+        if join.to_key or table.row.dataset_id not in similar
+    ]
+    kept = []
+    listed: Counter[tuple[int, bool]] = Counter()
+    for join in sorted(joins, key=lambda join: (-join.score, join.other.table.row.path, join.other.stored.position)):
+        outward = join.pointing is join.own
+        listed[join.own.stored.position, outward] += 1
+        if listed[join.own.stored.position, outward] <= (_MOST_TARGETS if outward else _MOST_PARTNERS):
+            kept.append(join)
+    return kept
+
+
+def _relation(join: Join) -> Relation:
+    return Relation(
+        dataset_id=join.other.table.row.dataset_id,
+        path=join.other.table.row.dataset_path,
+        relation="joinable",
+        column=join.own.stored.name,
+        other_column=join.other.stored.name,
+        score=join.score,
+        evidence=join.evidence,
+        direction="overlaps" if not join.to_key else "references" if join.pointing is join.own else "referenced_by",
+        containment=None if join.containment is None else round(join.containment, 3),
+        sql=join_sql(join),
+    )

@@ -1,0 +1,1 @@
+"""Finds personal data and secrets, and keeps them out of everything that is stored."""

@@ -1,0 +1,154 @@
+"""Decides whether a column as a whole is sensitive, from its values and its name."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+
+from gazetteer.data.analysers.content import Guess
+from gazetteer.data.analysers.meaning.entities import PLACES
+from gazetteer.data.analysers.reading.columns import Column
+from gazetteer.data.analysers.sensitive.hints import Hint, read_hint
+from gazetteer.data.analysers.sensitive.national_ids import schemes_of
+from gazetteer.data.analysers.sensitive.person_names import has_name_shape, name_strength
+from gazetteer.data.analysers.sensitive.values import BREAK, joined, mask, only_digits
+
+_NOUNS = {
+    "email": "e-mail addresses",
+    "iban": "IBANs with a valid checksum",
+    "card": "card numbers with a valid checksum",
+    "secret": "keys, tokens or passwords",
+    "ip_address": "IP addresses",
+    "national_id": "national identity numbers",
+    "phone": "phone numbers",
+}
+#: Enough to tell a checksum from chance.
+_CHECKED = 12
+_RANDOM_TOKEN = re.compile(r"(?=.*[a-z].*[a-z])(?=.*[A-Z].*[A-Z])(?=.*\d)(?!.*[a-z]{9})[A-Za-z0-9+/_-]{32,200}=*")
+_SMALL_DOTTED = re.compile(r"[12]?\d(?:\.[12]?\d){2}\.\d+")
+
+
+def _digits_between(least: int, most: int) -> Callable[[str], bool]:
+    return lambda value: least <= len(only_digits(value)) <= most and len(value) <= 45
+
+
+#: What values must look like for a column's name to be believed.
+_FITS: dict[str, Callable[[str], bool]] = {
+    "email": lambda value: "@" in value or (len(value) > 8 and " " not in value and not value.isalpha()),
+    "phone": _digits_between(7, 22),
+    "card": lambda value: _digits_between(12, 19)(value) or "***" in value or "XXX" in value.upper(),
+    "iban": _digits_between(7, 32),
+    "national_id": _digits_between(5, 20),
+    "ip_address": lambda value: value.count(".") == 3 or value.count(":") > 1 or len(only_digits(value)) > 7,
+    "secret": lambda value: len(value) > 2 and value.lower() not in ("yes", "true", "false"),
+    "token": lambda value: (len(value) >= 16 and " " not in value[7:]) or (value.isdigit() and len(value) == 4),
+    "person_name": lambda value: has_name_shape(value),
+}
+
+
+def find_sensitive(column: Column, labels: list[str], entity: Guess | None) -> Guess | None:
+    hint = read_hint(column.plan.name)
+    if column.kind in ("boolean", "date", "timestamp"):
+        return None
+    values = column.examined
+    if column.is_integral and (hint.kind or column.high >= 1e8):
+        values = [str(int(value)) for value in column.values_at(column.counts.rows[:_CHECKED]) if value is not None]
+    if not values:
+        unreadable = column.kind == "binary" or not column.counts.distinct
+        return _named(hint.kind, 0.5) if unreadable and hint.kind not in (None, "token", "role") else None
+    return (
+        _by_values(column, values, hint)
+        or _by_national_scheme(column, values[:_CHECKED], hint)
+        or _by_person_names(column, labels, hint, entity)
+        or _by_name(values, hint)
+        or _by_randomness(column, values, hint)
+    )
+
+
+def _by_values(column: Column, values: list[str], hint: Hint) -> Guess | None:
+    # If the first few all agree, the rest need not be checked.
+    for examined in (values[:_CHECKED], values):
+        masked, kinds = mask(joined(examined), certain_only=True)
+        cells = masked.split(BREAK)
+        hits = {kind: [n for n, cell in enumerate(cells) if f"[{kind}]" in cell] for kind in _NOUNS if kind in kinds}
+        found = {n for places in hits.values() for n in places}
+        if len(found) in (0, len(examined)):
+            break
+    if not found:
+        return None
+    kind = hint.kind if hint.kind in hits else max(hits, key=lambda kind: len(hits[kind]))
+    hinted, share = kind == hint.kind, len(found) / len(examined)
+    if not hinted and _is_look_alike(column, kind, examined, hint, len(found)):
+        return None
+    if share < (0.2 if hinted else 0.3 if kind in ("email", "iban", "secret", "phone") else 0.6):
+        return None
+    in_sample = column.counts.in_sample
+    if not hinted and len(found) < 3 and in_sample[list(found)].sum() < 0.3 * in_sample.sum():
+        return None
+    if hint.kind in ("phone", "national_id") and kind in ("phone", "national_id", "ip_address"):
+        kind = hint.kind
+    score = 0.5 + 0.4 * share + (0.1 if hinted else 0)
+    return Guess.counted(kind, score, len(found), len(examined), _NOUNS[kind], hinted)
+
+
+def _is_look_alike(column: Column, kind: str, values: list[str], hint: Hint, found: int) -> bool:
+    if kind in ("email", "iban", "secret"):
+        return False
+    if kind == "ip_address" and all(map(_SMALL_DOTTED.fullmatch, values)) and not values[0].startswith("10."):
+        return True  # version numbers
+    return hint.names_other_number or (kind == "card" and found < 3 and column.name.is_identifier)
+
+
+def _by_national_scheme(column: Column, values: list[str], hint: Hint) -> Guess | None:
+    hinted = hint.kind == "national_id"
+    if hint.names_other_number or column.name.is_measure or (len(values) < 5 and not hinted):
+        return None
+    for scheme in Counter(scheme for value in values[:2] for scheme in schemes_of(value.strip())):
+        valid = sum(scheme.accepts(value.strip()) for value in values)
+        if valid >= 0.8 * len(values):
+            noun = f"valid {scheme.noun} numbers"
+            return Guess.counted(
+                "national_id", 0.9 * valid / len(values) + 0.1 * hinted, valid, len(values), noun, hinted
+            )
+    return None
+
+
+def _by_person_names(column: Column, labels: list[str], hint: Hint, entity: Guess | None) -> Guess | None:
+    hinted = hint.kind in ("person_name", "role")
+    if not labels or column.mean > 60 or (hint.names_thing and hint.kind != "person_name"):
+        return None
+    if not hinted and (len(labels) < 3 or not any(map(name_strength, labels[:4]))):
+        return None
+    examined = labels[: 2 * _CHECKED]
+    strengths = list(map(name_strength, examined))
+    strength, full = sum(strengths) / len(examined), strengths.count(1) / len(examined)
+    if entity and entity.kind in PLACES and full < 0.5 and hint.kind != "person_name":
+        return None
+    # Lone words need more proof, since many ordinary ones are also someone's name.
+    if not hinted and full < 0.2 and (len(examined) < 10 or column.examined[0].islower() or column.mean < 4):
+        return None
+    if strength < (0.42 if hinted else 0.56 if full >= 0.2 else 0.62):
+        return None
+    known = sum(strength >= 0.7 for strength in strengths)
+    score = min(0.99, 0.3 + 0.55 * strength + 0.15 * hinted)
+    return Guess.counted("person_name", score, known, len(examined), "known given or family names", hinted)
+
+
+def _by_name(values: list[str], hint: Hint) -> Guess | None:
+    fits = _FITS.get(hint.kind or "")
+    if fits is None or (hint.kind == "person_name" and hint.names_thing) or 2 * sum(map(fits, values)) < len(values):
+        return None
+    return _named("secret" if hint.kind == "token" else hint.kind, 0.7)
+
+
+def _named(kind: str | None, score: float) -> Guess:
+    return Guess(kind or "", score, "The column's name says so, and its values do not speak against it.")
+
+
+def _by_randomness(column: Column, values: list[str], hint: Hint) -> Guess | None:
+    if column.mean < 32 or not {"id", "hash", "checksum", "digest", "path", "url", "etag"}.isdisjoint(
+        column.name.words
+    ):
+        return None
+    random = sum(_RANDOM_TOKEN.fullmatch(value) is not None for value in values[:_CHECKED])
+    examined = len(values[:_CHECKED])
+    return Guess.counted("secret", 0.6, random, examined, "long random strings") if random >= 0.7 * examined else None

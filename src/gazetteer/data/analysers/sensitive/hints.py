@@ -1,0 +1,61 @@
+"""What a column's name says about sensitivity."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from gazetteer.data.analysers.names import read_name, word_set
+
+_ROLES = """
+    customer client user employee patient student member person contact author owner manager player candidate driver
+    passenger guest recipient sender buyer holder cardholder applicant teacher doctor parent spouse actor director
+    composer nominee kunde cliente
+"""
+# Each matches the end of a name, with its words run together: `email_verified` and `phone_type` say something else.
+_ENDINGS = {
+    "email": r"e? ?mails?(?: ?addr(?:ess)?)?|courriel|correo(?: electronico)?",
+    "phone": r"(?:tele|cell|home|work|mobile)?phones?|tel|telefon[eo]?|telefoon|telefonnummer|mobile?|cell|fax"
+    r"|msisdn|handy|celular|movil|whatsapp|contact (?:number|no)|电话|手机号?|電話(?:番号)?|телефон",
+    "card": r"(?:credit|debit|payment) ?card|card ?(?:number|num|no)|cc ?(?:number|num|no)|ccn|pan|kreditkarte",
+    "iban": r"iban|bank ?account",
+    "national_id": r"ssn|social ?security|social insurance|national ?(?:id|identity|insurance)|nino|ni (?:number|no)"
+    r"|sin|passport|tax ?(?:payer )?id|tin|itin|dni|nie|nif|cpf|curp|rut|bsn|pesel|nir|personnummer|hetu|cpr|cnp"
+    r"|aadhaa?r|nhs|codice ?fiscale|steuer ?id|id ?card|drivers?(?: s)? licen[cs]e|身份证号?",
+    "ip_address": r"(?:client|remote|source|src|dst)?ip(?: ?v[46])?(?: ?addr(?:ess)?)?|remote addr",
+    "secret": r"pass(?:word|wd|phrase|wort|code)|pwd|contrasena|senha|mot de passe|secret(?: key)?|credentials?"
+    r"|cv[vc]|(?:api|access|private|auth|license|encryption) ?key|(?:api|access|auth|refresh|session|bearer) ?token",
+    "token": r"token|pin|authorization|cookie",
+    "person_name": r"(?:first|last|given|family|middle|maiden|full|sur|fore|f|l) ?name|(?:vor|nach|familien)name"
+    r"|prenom|nom de famille|apellidos?|cognome|sobrenome|nazwisko|imie|(?:voor|achter)naam|efternamn"
+    r"|фамилия|фио|姓名|氏名|성명",
+    "role": rf"(?:{'|'.join(_ROLES.split())})s?(?: ?name)?|names?|nom|nombre|nome|naam|namn|имя|名前|이름"
+    r"|\w+ed (?:by|to)",
+}
+_ENDING = re.compile(
+    "(?:^| )(?:" + "|".join(f"(?P<{kind}>{ending})" for kind, ending in _ENDINGS.items()) + ")"
+    r"(?: ?(?:number|num|no|nr|hash|value|raw|home|work|primary|\d+))*$"
+)
+_THINGS = word_set("""
+    city town country state region province county street address place location company organization organisation
+    employer brand product item team club school file host table column color colour month day category type station
+    airport store shop vendor supplier title album track song film movie model species font storm hurricane district
+    admin1 admin2
+""")
+_OTHER_NUMBERS = word_set("version release build oid isbn issn ean upc gtin imei siren siret sku tracking timestamp")
+
+
+class Hint(NamedTuple):
+    #: A sensitive kind; or `token` or `role`, which only may hold a secret or a person.
+    kind: str | None
+    #: It names something that is often called after a person.
+    names_thing: bool
+    #: It names a number that resembles a sensitive one.
+    names_other_number: bool
+
+
+@lru_cache(maxsize=8192)
+def read_hint(name: str) -> Hint:
+    words = read_name(name).words
+    match = None if words[:1] in (("has",), ("is",), ("num",), ("n",)) else _ENDING.search(" ".join(words))
+    kind = match.lastgroup if match else None
+    return Hint(kind, not _THINGS.isdisjoint(words[-2:]), not _OTHER_NUMBERS.isdisjoint(words))

@@ -1,0 +1,150 @@
+"""Finds sensitive values anywhere in text, and puts their kind in their place: `write to [email]`."""
+
+import ipaddress
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from stdnum import luhn
+from stdnum.iso7064 import mod_97_10
+
+from gazetteer.data.analysers.sensitive.national_ids import schemes_of
+
+#: Many values are searched as one text, with this between them. No pattern reaches across it.
+BREAK = "\x00"
+
+_CARD = re.compile(
+    r"4\d{12}(?:\d{3}){0,2}|(?:5[1-5]|2[2-7]|35)\d{14}|(?:3[47]\d\d|2131|1800)\d{11}|3[0689]\d{12}"
+    r"|6\d{15,18}|(?:50|5[6-8]|63|67|06)\d{10,17}"
+)
+_PHONE = re.compile(
+    r"(?:\+|\(\+|00(?=[1-9]\d{0,2}[ .(-]))(?!\d+\.\d+$)[1-9].{7,}"  # international
+    r"|(?:1[ .-]?)?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"  # North American
+    r"|\(\d{2,6}\) ?\d[\d .-]{4,}|\d \(\d{3}\) [\d -]{7,}"  # an area code in brackets
+    r"|0\d{1,4}(?:[ /]{1,3}\d{2,8}){1,4}|0\d(?:[.-]\d\d){4}|0\d{1,3}-\d{3,4}-\d{4}"  # a trunk prefix
+)
+_NOT_A_NUMBER = re.compile(
+    r"-?\d+\.\d+(?:[ -]+\d+\.\d+)*|(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:[ /-].*)?"
+)
+_SECRET_KEYS = r"pass(?:word|wd|phrase|wort)|pwd|secret|api[_ -]?key|access[_-]?key|token|signature|cvv|cvc"
+_PERSONAL_KEYS = r"(?:first|last|full|given|family|sur|middle)[_ -]?name|phone|mobile|ssn|passport|national[_ -]?id"
+_NOT_DIGITS = re.compile(r"\D")
+_SHAPES = bytes(57 if chr(code).isdigit() and code < 128 else code for code in range(256))
+
+
+def is_card(digits: str) -> bool:
+    return bool(_CARD.fullmatch(digits) and luhn.is_valid(digits))
+
+
+def only_digits(text: str) -> str:
+    return _NOT_DIGITS.sub("", text)
+
+
+def _iban(match: re.Match[str]) -> str | None:
+    compact = match[0].replace(" ", "").upper()
+    if len(compact) < 15:
+        return None
+    # One in groups may have swallowed the next word, so a failed check does not clear it.
+    return "iban" if mod_97_10.is_valid(compact[4:] + compact[:4]) else "number" if " " in match[0] else None
+
+
+def _ip_address(match: re.Match[str]) -> str | None:
+    try:
+        ipaddress.ip_address(match[0])
+    except ValueError:
+        return None
+    return "ip_address" if len(match[0]) > 4 else None
+
+
+def _number(match: re.Match[str]) -> str | None:
+    text, digits = match[0], only_digits(match[0])
+    if len(digits) < 7 or _NOT_A_NUMBER.fullmatch(text):
+        return None
+    if is_card(digits):
+        return "card"
+    if text != digits and any(schemes_of(text)):
+        return "national_id"
+    if 8 <= len(digits) <= 16 and _PHONE.fullmatch(text):
+        return "phone"
+    before, after = match.string[match.start() - 1 : match.start()], match.string[match.end() : match.end() + 1]
+    # A bare number among words has no column to tell what it is, so it is hidden to be safe.
+    return "number" if (before + after).strip(BREAK) and not re.fullmatch(r"\d{4} ?- ?\d{4}", text) else None
+
+
+class _Detector(NamedTuple):
+    #: The search is skipped unless the text holds one of these, with 9 for any digit and spacing left out.
+    triggers: tuple[bytes, ...]
+    pattern: re.Pattern[str]
+    #: The kind of a match, or None where it is harmless.
+    judge: Callable[[re.Match[str]], str | None]
+
+
+_DETECTORS = [
+    _Detector(triggers, re.compile(pattern), judge)
+    for triggers, pattern, judge in (
+        ((b"PRIVATEKEY",), r"-----BEGIN [A-Z ]*PRIVATE KEY[^\0]*", lambda _: "secret"),
+        ((b"://",), r"(?<=://)[^\s\0/@:]*:[^\s\0/]+(?=@)", lambda _: "secret"),
+        (
+            (b"9", b"_"),
+            r"\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|whsec_"
+            r"|sk-(?=[\w-]*[A-Z\d])|AIza|hf_|npm_|SG\.|eyJ|Bearer |pbkdf2[_:])[\w.+/=$:-]{16,})",
+            lambda _: "secret",
+        ),
+        ((b"$",), r"\$(?:9|2[aby]|argon2\w*|scrypt|[156y])\$[^\s\0]{20,}", lambda _: "secret"),
+        (
+            (b":", b"=", b"wordis"),
+            rf"""(?i)(?:(?P<secret>{_SECRET_KEYS})|{_PERSONAL_KEYS}|(?<=")name(?="))"""
+            r"""(?:\\?["']? ?[:=]|(?<=word) is|", (?="))"""
+            r""" ?(?:"[^"\0]+"|'[^'\0]+'|(?(secret)[^\s\0&]+|[^\0,;&}]+))""",
+            lambda match: "secret" if match["secret"] else "personal",
+        ),
+        (
+            (b"@", b"%99"),
+            r"(?<![\w.%+'-])[\w.%+'-]+(?:@|%40)(?!\dx\.)[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}",
+            lambda _: "email",
+        ),
+        (
+            (b"9999",),
+            r"\b(?:[A-Za-z]{2}\d\d[A-Za-z0-9]{11,30}|[A-Z]{2}\d\d(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)\b",
+            _iban,
+        ),
+        ((b"9.9",), r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)", _ip_address),
+        ((b":",), r"(?<![\w:])(?=[\w:]*(?:::|(?::\w+){7}))[0-9A-Fa-f:]{3,39}(?![\w:])", _ip_address),
+        (
+            (b"9999", b"99A", b"99B", b"99C", b"99D", b"99E", b"99H", b"99L", b"99M", b"99P", b"99R", b"99S", b"99T"),
+            r"\b(?:[A-Z]{2} \d\d \d\d \d\d [A-Z]|(?=[\d-]*[A-Z])[A-Z0-9][A-Z0-9-]{7,17})\b",
+            lambda match: "national_id" if any(schemes_of(match[0])) else None,
+        ),
+        (
+            (b"9999999", b"9.99"),
+            r"(?<![0-9A-Za-z_])(?<![0-9A-Za-z][-.])\(?\+?\(?\d(?:[ ()./\u00a0-]{0,3}\d){6,40}(?![0-9]|[A-Za-wyz_]|-\w)",
+            _number,
+        ),
+    )
+]
+
+
+def mask(text: str, *, certain_only: bool = False) -> tuple[str, set[str]]:
+    """The text with its sensitive parts replaced, and their kinds.
+
+    The kinds `number` and `personal` are precautions, which `certain_only` leaves out.
+    """
+    kinds: set[str] = set()
+    shape = text.encode(errors="replace").translate(_SHAPES, b" ()/-" if "://" not in text else b" ()-")
+
+    def replace(match: re.Match[str]) -> str:
+        kind = detector.judge(match)
+        if kind is None or (certain_only and kind in ("number", "personal")):
+            return match[0]
+        kinds.add(kind)
+        return f"[{kind}]"
+
+    for detector in _DETECTORS:
+        if any(map(shape.__contains__, detector.triggers)):
+            text = detector.pattern.sub(replace, text)
+    return text, kinds
+
+
+def joined(values: list[str]) -> str:
+    text = BREAK.join(values)
+    return text if text.count(BREAK) < len(values) else BREAK.join(value.replace(BREAK, " ") for value in values)

@@ -1,0 +1,27 @@
+"""The words that a table holds most often."""
+
+import re
+from collections.abc import Iterable
+
+import regex
+
+from gazetteer.core.words import SEPARATORS, fold
+from gazetteer.data.analysers.sensitive.values import BREAK
+
+_KEPT = 300
+_MASKS = re.compile(r"\[[a-z_]+\]")
+_ASCII_SEPARATORS = {code: " " for code in range(1, 128) if not chr(code).isalnum()}
+_SEPARATORS = regex.compile(SEPARATORS.replace("[^", "[^" + BREAK))
+
+
+def frequent_tokens(columns: Iterable[tuple[list[str], list[int]]], left_out: set[str]) -> list[str]:
+    """Takes each column's masked values, and how often they occur."""
+    counts: dict[str, int] = {}
+    for values, times in columns:
+        text = fold(_MASKS.sub(" ", BREAK.join(values)))
+        text = text.translate(_ASCII_SEPARATORS) if text.isascii() else _SEPARATORS.sub(" ", text)
+        for value, count in zip(text.split(BREAK), times, strict=False):
+            for word in value.split():
+                counts[word] = counts.get(word, 0) + count
+    words = [word for word in counts if 1 < len(word) <= 24 and not word.isdigit() and word not in left_out]
+    return sorted(words, key=counts.__getitem__, reverse=True)[:_KEPT]
