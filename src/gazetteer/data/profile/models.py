@@ -57,7 +57,8 @@ class Reading(Model):
 
 
 class Snippet(Model):
-    tool: Literal["pandas", "Polars", "DuckDB", "PySpark"]
+    #: pandas, Polars, DuckDB or PySpark.
+    tool: str
     #: SQL for DuckDB. The others are Python, and leave the data in `df`.
     code: str
 

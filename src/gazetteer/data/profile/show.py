@@ -15,10 +15,10 @@ from gazetteer.data.knowledge.teams import may_see_content, teams_of
 from gazetteer.data.lineage.facts import Declared, declared
 from gazetteer.data.lookup import Found, dataset_by_id, find
 from gazetteer.data.paths import last_part
+from gazetteer.data.profile.code.recipe import recipe_for
+from gazetteer.data.profile.code.snippets import snippets
 from gazetteer.data.profile.links import outside_links
 from gazetteer.data.profile.models import Access, Column, Description, Origin, Profile, Reading, Snippet
-from gazetteer.data.profile.recipe import recipe_for
-from gazetteer.data.profile.snippets import snippets
 from gazetteer.data.tables import members, readings, sources
 
 
@@ -115,7 +115,7 @@ def _profile(home: Home, connection: Connection, viewer: Viewer, found: Found, m
         values_hidden=bool(content) and not may_see,
         problems=_problems(dataset, source, member),
         annotation=said,
-        code=_code(connection, found, read) if read and read is member else [],
+        code=_code(connection, found, read, content) if read and read is member else [],
         links=outside_links(home.settings, "dataset", path=path, name=name, id=str(dataset.id), owner=owner),
     )
 
@@ -174,11 +174,12 @@ def _reading(read: Row[Any], content: ContentProfile | None, may_see: bool) -> R
     return reading
 
 
-def _code(connection: Connection, found: Found, read: Row[Any]) -> list[Snippet]:
+def _code(connection: Connection, found: Found, read: Row[Any], content: ContentProfile | None) -> list[Snippet]:
     if found.dataset.state != "live":
         return []
     whole_cluster = found.dataset.kind == "cluster" and found.member is None
-    return snippets(recipe_for(connection, found.dataset, read, whole_cluster=whole_cluster))
+    incomplete = frozenset(c.name for c in content.columns if c.nulls) if content and not content.sampled else None
+    return snippets(recipe_for(connection, found.dataset, read, whole_cluster=whole_cluster, incomplete=incomplete))
 
 
 def _sensitive(said: Annotation, content: ContentProfile | None) -> list[str]:

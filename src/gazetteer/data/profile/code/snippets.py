@@ -1,0 +1,13 @@
+from gazetteer.data.profile.code.for_duckdb import duckdb_code
+from gazetteer.data.profile.code.for_pandas import pandas_code
+from gazetteer.data.profile.code.for_polars import polars_code
+from gazetteer.data.profile.code.for_spark import spark_code
+from gazetteer.data.profile.code.recipe import Recipe
+from gazetteer.data.profile.models import Snippet
+
+_WRITERS = {"pandas": pandas_code, "Polars": polars_code, "DuckDB": duckdb_code, "PySpark": spark_code}
+
+
+def snippets(recipe: Recipe) -> list[Snippet]:
+    """A tool that cannot be told the dialect is left out."""
+    return [Snippet(tool=tool, code=code) for tool, write in _WRITERS.items() if (code := write(recipe))]

@@ -1,0 +1,35 @@
+"""Writes SQL."""
+
+from typing import Any
+
+from gazetteer.data.profile.code.recipe import Recipe
+
+
+def text(value: Any) -> str:
+    match value:
+        case bool():
+            return str(value).lower()
+        case str():
+            return "'" + value.replace("'", "''") + "'"
+        case list():
+            return f"[{', '.join(map(text, value))}]"
+        case dict():
+            return "{" + ", ".join(f"{text(key)}: {text(each)}" for key, each in value.items()) + "}"
+    return str(value)
+
+
+def name(identifier: str, quote: str = '"') -> str:
+    return quote + identifier.replace(quote, quote * 2) + quote
+
+
+def database_table(recipe: Recipe) -> tuple[str, str]:
+    """The database's file or URL, and the table's quoted name."""
+    if recipe.format in ("postgresql", "postgres"):
+        url, _, table = recipe.path.rpartition("/")
+        return url, ".".join(map(name, table.split(".", 1)))
+    if recipe.format == "mysql":
+        server, _, qualified = recipe.path.rpartition("/")
+        database, _, table = qualified.partition(".")
+        return f"{server}/{database}", name(table, "`")
+    part = recipe.part or ""
+    return recipe.path, ".".join(map(name, part.split(".", 1) if recipe.format == "duckdb" else [part]))
