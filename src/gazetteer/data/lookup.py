@@ -25,8 +25,11 @@ class Found:
     member: Row[Any] | None = None
 
 
-def find(connection: Connection, wanted: str | int) -> Found:
-    """By id, path, alias, name, or an ending that only one path has. Only an id finds a removed entry."""
+def find(connection: Connection, wanted: str | int, *, removed: bool = False) -> Found:
+    """By id, path, alias, name, or an ending that only one path has.
+
+    An id always finds a removed entry. With `removed`, so does a path that nothing else fits.
+    """
     if isinstance(wanted, int):
         return Found(dataset_by_id(connection, wanted))
     text = storable(wanted).rstrip("/")
@@ -37,6 +40,10 @@ def find(connection: Connection, wanted: str | int) -> Found:
         # Only now, so that the answer depends on the working folder as rarely as it can.
         local = os.path.expanduser(text)
         matches = _exact(connection, [os.path.abspath(local), os.path.realpath(local)])[:1] or matches
+    if not matches and removed:
+        former = select(datasets.c.path, datasets.c.id.label("dataset_id"), _NO_MEMBER.label("member_id"))
+        fits = (datasets.c.name == text) | datasets.c.path.endswith(text, autoescape=True)
+        matches = list(connection.execute(former.where(fits).limit(_MOST_CANDIDATES)))
     if not matches and text.isascii() and text.isdigit():
         return Found(dataset_by_id(connection, int(text[:30])))
     if not matches:
@@ -102,7 +109,9 @@ def _by_ending(connection: Connection, text: str) -> list[Row[Any]]:
         rows += fetch(entries, ending(entries, *whole)) + fetch(files, ending(files, *whole))
     same_case = named + [row for row in rows if row.path.endswith(text)]
     rows = same_case or rows or fetch(entries, func.lower(datasets.c.name) == text.lower())
+    rows = rows or fetch(entries, ending(entries, f".{text}"))
     rows = rows or [row for query in (entries, files, others) for row in fetch(query, ending(query, text))]
+    rows = rows or fetch(files, members.c.path.contains(f"{text}#", autoescape=True))
     return _distinct(connection, rows)
 
 

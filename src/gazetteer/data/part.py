@@ -1,3 +1,17 @@
+from gazetteer.core.jobs import Job
 from gazetteer.core.part import Part
+from gazetteer.data import background
+from gazetteer.data.analysis import ANALYSE, UNPACK
+from gazetteer.data.gc import collect_garbage
+from gazetteer.data.inventory import totals
 
-PART = Part()
+PART = Part(
+    steps=[UNPACK, ANALYSE],
+    jobs=[
+        Job("rescan sources", background.rescan_due, 1),
+        Job("analyse", background.analyse_backlog, 1),
+        Job("analyse important datasets", background.analyse_important, 1),
+        Job("collect garbage", collect_garbage, 600),
+    ],
+    totals=totals,
+)

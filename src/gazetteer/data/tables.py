@@ -1,6 +1,20 @@
 """The catalog's record. Times are Unix seconds."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, Table, Text, false, true
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    false,
+    text,
+    true,
+)
 
 from gazetteer.core.tables import Id, OrderedText, metadata
 
@@ -42,7 +56,7 @@ datasets = Table(
     # file, table, view; mentioned (known only from logs); registered (by a person); internal (ours)
     Column("storage", Text, nullable=False, server_default="file"),
     # or marked (gone, and awaiting removal), removed, skipped (its content turned out not to be data)
-    Column("state", Text, nullable=False, server_default="live", index=True),
+    Column("state", Text, nullable=False, server_default="live"),
     Column("format", Text),
     Column("members", BigInteger, nullable=False, server_default="0"),
     Column("size", BigInteger),
@@ -89,12 +103,13 @@ members = Table(
     Column("position", Double, nullable=False, server_default="0"),  # orders a cluster from oldest to newest
     Column("wanted", Boolean, nullable=False, server_default=false()),  # chosen for analysis
     Column("error", Text),  # why it cannot be read
+    Column("is_data", Boolean, nullable=False, server_default=true()),  # until its content says otherwise
     Index(None, "dataset_id", "position"),
     sqlite_autoincrement=True,
 )
 is_wanted = members.c.wanted == true()
-Index("ix_members_wanted", members.c.id, sqlite_where=is_wanted, postgresql_where=is_wanted)
-Index("ix_members_wanted_dataset_id", members.c.dataset_id, sqlite_where=is_wanted, postgresql_where=is_wanted)
+Index("ix_members_wanted", members.c.id, sqlite_where=is_wanted, postgresql_where=text("wanted"))
+Index("ix_members_wanted_dataset_id", members.c.dataset_id, sqlite_where=is_wanted, postgresql_where=text("wanted"))
 
 # What reading a member showed.
 readings = Table(

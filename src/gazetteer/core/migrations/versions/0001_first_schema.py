@@ -317,6 +317,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("outlet_id", "first_id", name=op.f("pk_article_runs")),
     )
     op.create_table(
+        "cluster_rules",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=True),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("entries", sa.JSON(), nullable=False),
+        sa.Column("dimension", sa.Text(), nullable=True),
+        sa.Column("values", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("author", sa.Text(), nullable=True),
+        sa.Column("made_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name=op.f("fk_cluster_rules_source_id"), ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_cluster_rules")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_cluster_rules_source_id"), "cluster_rules", ["source_id"], unique=False)
+    op.create_table(
         "containers",
         sa.Column("id", ID, nullable=False),
         sa.Column("source_id", ID, nullable=False),
@@ -390,7 +407,6 @@ def upgrade() -> None:
     op.create_index(op.f("ix_datasets_name"), "datasets", ["name"], unique=False)
     op.create_index(op.f("ix_datasets_sample_member_id"), "datasets", ["sample_member_id"], unique=False)
     op.create_index(op.f("ix_datasets_source_id"), "datasets", ["source_id"], unique=False)
-    op.create_index(op.f("ix_datasets_state"), "datasets", ["state"], unique=False)
     op.create_table(
         "entity_labels",
         sa.Column("label", sa.BigInteger(), nullable=False),
@@ -563,6 +579,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("reader", "dataset_id", name=op.f("pk_bookmarks")),
     )
     op.create_table(
+        "clusters",
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.Column("dimensions", sa.JSON(), nullable=False),
+        sa.Column("calendar", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("slices", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_clusters_dataset_id")),
+        sa.PrimaryKeyConstraint("dataset_id", name=op.f("pk_clusters")),
+    )
+    op.create_table(
         "lineage_closures",
         sa.Column("dataset_id", ID, nullable=False),
         sa.Column("upstream", sa.JSON(none_as_null=True), nullable=True),
@@ -659,6 +684,7 @@ def upgrade() -> None:
         sa.Column("position", sa.Double(), server_default="0", nullable=False),
         sa.Column("wanted", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("is_data", sa.Boolean(), server_default=sa.true(), nullable=False),
         sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_members_dataset_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_members")),
         sa.UniqueConstraint("path", name=op.f("uq_members_path")),
@@ -671,7 +697,7 @@ def upgrade() -> None:
         ["id"],
         unique=False,
         sqlite_where=sa.text("wanted = 1"),
-        postgresql_where=sa.text("wanted = 1"),
+        postgresql_where=sa.text("wanted"),
     )
     op.create_index(
         "ix_members_wanted_dataset_id",
@@ -679,7 +705,7 @@ def upgrade() -> None:
         ["dataset_id"],
         unique=False,
         sqlite_where=sa.text("wanted = 1"),
-        postgresql_where=sa.text("wanted = 1"),
+        postgresql_where=sa.text("wanted"),
     )
     op.create_table(
         "reviews",

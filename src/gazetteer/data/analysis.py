@@ -1,0 +1,204 @@
+"""The steps that open files: `analyse` reads a member, and `unpack` keeps the list of a container's tables fresh."""
+
+import re
+import time
+from collections.abc import Iterable
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import Connection, Row, Text, and_, bindparam, cast, delete, or_, select, true, update
+from sqlalchemy.sql import ColumnElement
+
+from gazetteer.core.database import among, put_rows, upsert
+from gazetteer.core.errors import GazetteerError
+from gazetteer.core.home import Home
+from gazetteer.core.progress import Progress, silent
+from gazetteer.core.steps import Step, due_items, forget
+from gazetteer.data.analysers.content import CONTENT_VERSION, ContentOptions, content_options
+from gazetteer.data.analysers.store import drop_content, store_content
+from gazetteer.data.clusters.sampling import plan_readings
+from gazetteer.data.formats.names import TABLE_MARKERS, provisional_format
+from gazetteer.data.formats.options import reading_options
+from gazetteer.data.formats.target import Reading, Target
+from gazetteer.data.paths import last_part
+from gazetteer.data.reading import NotData, Parts, Read, Task, list_parts, read_member
+from gazetteer.data.sources.excludes import EXCLUDED, exclusion
+from gazetteer.data.sources.locations import place_of
+from gazetteer.data.sources.stores import storage_options
+from gazetteer.data.summaries import summarise
+from gazetteer.data.tables import aliases, containers, datasets, is_wanted, members, readings, sources
+
+_READING_VERSION = 1
+_CENTRAL = 3
+_SOURCE = (sources.c.id.label("source_id"), *sources.c["location", "kind", "options", "excludes", "near"])
+_reading_options: WeakKeyDictionary[Home, tuple[float, Reading]] = WeakKeyDictionary()
+
+is_important = or_(datasets.c.annotated == true(), datasets.c.centrality >= _CENTRAL)
+
+
+def _task(home: Home, row: Row[Any], part: str | None = None, format: str | None = None) -> Task:
+    asked_at, options = _reading_options.get(home, (0, None))
+    if options is None or time.monotonic() - asked_at > 1:
+        options = reading_options(home)
+        _reading_options[home] = time.monotonic(), options
+    if row.excludes and re.match(exclusion(row.location, row.excludes), row.label):
+        raise GazetteerError(f"{EXCLUDED}, so it is not read.")
+    place = place_of(home, row.location, row.kind, row.options)
+    target = Target(
+        row.label.removesuffix(f"#{part}") if part else row.label,
+        part,
+        storage_options(place) if row.kind == "store" else {},
+        options,
+        format if format in TABLE_MARKERS else None,
+    )
+    return Task(place, target, format)
+
+
+def _prepare(home: Home, row: Row[Any]) -> tuple[Task, ContentOptions]:
+    return _task(home, row, row.part, row.format), content_options(home)
+
+
+def _store(connection: Connection, results: list[tuple[Row[Any], Read | NotData | Parts]]) -> None:
+    read = [(row, result) for row, result in results if isinstance(result, Read)]
+    now = time.time()
+    rows = [{"member_id": row.id, "read_at": now, "stamp": row.stamp, **result.reading} for row, result in read]
+    put_rows(connection, readings, rows)
+    succeeded = among(connection, members.c.id, [row.id for row, _ in read])
+    connection.execute(update(members).where(succeeded, members.c.error.is_not(None)).values(error=None, is_data=True))
+    sheets = {
+        f"{row.label}#{sheet}": row.dataset_id
+        for row, result in read
+        if not row.part and not row.in_cluster and (sheet := result.reading["details"].get("sheet"))
+    }
+    put_rows(connection, aliases, [{"path": path, "dataset_id": key} for path, key in sheets.items()])
+    # What is named like a table, and is none, is a broken dataset. A JSON file is as often a program's settings.
+    unread = [
+        (row, result.reason, provisional_format(last_part(row.label)) not in (None, "json") or bool(row.part))
+        for row, result in results
+        if isinstance(result, NotData)
+    ]
+    _note_errors(connection, unread)
+    for row, result in results:
+        if isinstance(result, Parts):
+            _add_container(connection, row, result)
+    _conclude(connection, [row for row, _ in results])
+    store_content(connection, [(row.id, result.content) for row, result in read])
+
+
+def _store_failures(connection: Connection, failures: list[tuple[Row[Any], str]]) -> None:
+    _note_errors(connection, [(row, reason, True) for row, reason in failures])
+    _conclude(connection, [row for row, _ in failures])
+
+
+def _note_errors(connection: Connection, errors: list[tuple[Row[Any], str, bool]]) -> None:
+    """An earlier reading goes, since it is not of this content."""
+    if not errors:
+        return
+    ids = [row.id for row, _, _ in errors]
+    connection.execute(delete(readings).where(among(connection, readings.c.member_id, ids)))
+    drop_content(connection, ids)
+    values = [{"key": row.id, "error": reason[:2000], "is_data": is_data} for row, reason, is_data in errors]
+    connection.execute(update(members).where(members.c.id == bindparam("key")), values)
+
+
+def _conclude(connection: Connection, rows: list[Row[Any]]) -> None:
+    plan_readings(connection, {row.dataset_id for row in rows if row.in_cluster})
+    summarise(connection, {row.dataset_id for row in rows})
+
+
+def _add_container(connection: Connection, row: Row[Any], found: Parts) -> None:
+    """The other members of its cluster are likely to be containers too."""
+    columns = (datasets.c.source_id, members.c.path, members.c.size, members.c.stamp)
+    siblings = select(*columns).join_from(members, datasets).where(members.c.dataset_id == row.dataset_id)
+    insert = upsert(connection, containers).from_select([column.name for column in columns], siblings)
+    connection.execute(insert.on_conflict_do_nothing())
+    _store_parts(connection, [(row, found)])
+
+
+def _store_parts(connection: Connection, results: list[tuple[Row[Any], Parts]]) -> None:
+    for row, found in results:
+        this = containers.c.path == row.label
+        if connection.scalar(select(containers.c.parts).where(this)) != found.parts:
+            connection.execute(update(containers).where(this).values(parts=found.parts))
+            connection.execute(update(sources).where(sources.c.id == row.source_id).values(stale=True))
+
+
+ANALYSE: Step[tuple[Task, ContentOptions], Read | NotData | Parts] = Step(
+    "analyse",
+    _READING_VERSION + CONTENT_VERSION,
+    select(
+        members.c.id,
+        cast(members.c.stamp, Text).label("fingerprint"),
+        members.c.path.label("label"),
+        members.c.part,
+        members.c.stamp,
+        members.c.dataset_id,
+        datasets.c.format,
+        (datasets.c.kind == "cluster").label("in_cluster"),
+        *_SOURCE,
+    )
+    .select_from(members.join(datasets).join(sources))
+    .where(is_wanted, datasets.c.gone_at.is_(None), datasets.c.unlisted.is_(None), sources.c.error.is_(None)),
+    _prepare,
+    read_member,
+    _store,
+    _store_failures,
+    timeout=900,
+)
+UNPACK: Step[Task, Parts] = Step(
+    "unpack",
+    1,
+    select(
+        containers.c.id, cast(containers.c.stamp, Text).label("fingerprint"), containers.c.path.label("label"), *_SOURCE
+    )
+    .join_from(containers, sources)
+    .where(sources.c.error.is_(None)),
+    _task,
+    list_parts,
+    _store_parts,
+)
+
+
+def analyse_due(
+    home: Home, where: ColumnElement[bool] | None = None, *, lane: str = "main", progress: Progress = silent
+) -> int:
+    """Reads until nothing is due: each reading of a cluster can call for more. Returns how many it tried."""
+    from gazetteer.core.step_runner import run_step
+
+    tried: set[int] = set()
+    count = 0
+    while not home.stopping.is_set():
+        with home.read() as connection:
+            # What failed in this run waits for the next, even when it may be tried again at once.
+            untried = and_(true() if where is None else where, ~among(connection, members.c.id, tried))
+            if connection.execute(due_items(ANALYSE).where(untried).limit(1)).first() is None:
+                break
+
+        def report(task: str, done: int, total: int | None, before: int = count) -> None:
+            progress("reading files", before + done, before + (total or done))
+
+        tally = run_step(home, ANALYSE, where=untried, lane=lane, progress=report)
+        tried |= {row.id for row, _ in tally.failures}
+        count += tally.done + len(tally.failures)
+    return count
+
+
+def analyse_member(home: Home, member_id: int) -> None:
+    """Read one member now, unless its reading is fresh. A backlog does not delay it."""
+    this = members.c.id == member_id
+    with home.read() as connection:
+        wanted = connection.scalar(select(members.c.wanted).where(this))
+    if not wanted:
+        with home.write() as connection:
+            connection.execute(update(members).where(this).values(wanted=True))
+    analyse_due(home, this, lane="important")
+
+
+def analyse_dataset(home: Home, dataset_id: int) -> None:
+    """Read now what is due of one entry: its one member, or a cluster's chosen few."""
+    analyse_due(home, members.c.dataset_id == dataset_id, lane="important")
+
+
+def make_due(connection: Connection, member_ids: Iterable[int]) -> None:
+    """Have members read again, though they have not changed."""
+    forget(connection, ANALYSE.name, member_ids)

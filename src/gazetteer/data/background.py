@@ -1,0 +1,44 @@
+"""What a server does by itself to keep the catalog current."""
+
+import time
+
+from sqlalchemy import and_, or_, select
+
+from gazetteer.core.home import Home
+from gazetteer.core.steps import due_items
+from gazetteer.data.analysis import UNPACK, analyse_due, is_important
+from gazetteer.data.tables import sources
+
+_RETRY_SECONDS = 300
+
+
+def rescan_due(home: Home) -> None:
+    """Lists the sources that are new, asked for, cut short, or not listed for a while. Reading is the other jobs'."""
+    now, period = time.time(), home.settings.rescan_minutes * 60
+    due = [sources.c.stale, and_(sources.c.digest.is_(None), sources.c.error.is_(None))]
+    if period:
+        due.append(sources.c.scanned_at < now - period)
+        due.append(and_(sources.c.error.is_not(None), sources.c.scanned_at < now - _RETRY_SECONDS))
+    with home.read() as connection:
+        ids = connection.scalars(select(sources.c.id).where(or_(*due)).order_by(sources.c.id)).all()
+    for source_id in ids:
+        from gazetteer.data.scan import finish, scan_source
+
+        scan_source(home, source_id, list_only=True, wait=False)
+        finish(home)
+
+
+def analyse_backlog(home: Home) -> None:
+    from gazetteer.core.step_runner import run_step
+    from gazetteer.data.lineage.settling import settle
+
+    with home.read() as connection:
+        has_containers = connection.execute(due_items(UNPACK).limit(1)).first()
+    if has_containers:
+        run_step(home, UNPACK)
+    if analyse_due(home, ~is_important):
+        settle(home)
+
+
+def analyse_important(home: Home) -> None:
+    analyse_due(home, is_important, lane="important")

@@ -1,0 +1,134 @@
+"""Reads one member, in a worker."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from gazetteer.core.errors import GazetteerError, InputError
+from gazetteer.data.analysers.content import Content, ContentOptions
+from gazetteer.data.formats.errors import ContainerError, NotDataError
+from gazetteer.data.formats.target import Target
+from gazetteer.data.paths import on_disk, storable
+from gazetteer.data.sources.pages import Place
+
+if TYPE_CHECKING:
+    from gazetteer.data.formats.table import Table
+
+DATABASE_FILES = ("sqlite", "duckdb")
+
+
+@dataclass(frozen=True)
+class Task:
+    place: Place
+    target: Target
+    #: What the listing took it for.
+    format: str | None = None
+
+
+@dataclass
+class Read:
+    #: A row of `readings`.
+    reading: dict[str, Any]
+    content: Content
+
+
+@dataclass
+class NotData:
+    reason: str
+
+
+@dataclass
+class Parts:
+    #: [{name, storage, format}]
+    parts: list[dict[str, str]]
+
+
+def read_member(given: tuple[Task, ContentOptions]) -> Read | NotData | Parts:
+    from gazetteer.data.analysers.analyse import analyse_content
+
+    task, options = given
+    try:
+        with _opened(task) as table:
+            content = analyse_content(table, options)
+    except ContainerError as error:
+        return _parts(task, error)
+    except NotDataError as error:
+        return NotData(str(error))
+    return Read(_reading(table, content), content)
+
+
+def list_parts(task: Task) -> Parts:
+    """No parts, if the file is one table after all."""
+    try:
+        with _opened(task):
+            return Parts([])
+    except ContainerError as error:
+        return _parts(task, error)
+    except NotDataError:
+        return Parts([])
+
+
+def _parts(task: Task, container: ContainerError) -> Parts:
+    if container.format not in DATABASE_FILES:
+        return Parts(
+            [{"name": storable(name), "storage": "file", "format": container.format} for name in container.parts]
+        )
+    from gazetteer.data.sources.database_files import table_names
+
+    found = table_names(task.place, _located(task), container.format)
+    if not found:
+        raise InputError(f"This {container.format} database has no tables.")
+    return Parts([{"name": name, "storage": storage, "format": container.format} for name, storage in found.items()])
+
+
+def _located(task: Task) -> Target:
+    return replace(task.target, location=on_disk(task.target.location)) if task.place.kind == "local" else task.target
+
+
+@contextmanager
+def _opened(task: Task) -> Iterator["Table"]:
+    place, target = task.place, _located(task)
+    try:
+        if place.kind == "database":
+            from gazetteer.data.sources.database_tables import open_server_table
+
+            with open_server_table(place, target) as table:
+                yield table
+        elif target.part is not None and task.format in DATABASE_FILES:
+            from gazetteer.data.sources.database_files import open_file_table
+
+            with open_file_table(place, target, task.format) as table:
+                yield table
+        else:
+            from gazetteer.data.formats.opener import open_table
+
+            yield open_table(target)
+    except OSError as error:
+        # Not an `InputError`, since it is worth another try.
+        raise GazetteerError(place.without_secrets(f"It cannot be read: {error.strerror or error}.")) from None
+
+
+def _reading(table: "Table", content: Content) -> dict[str, Any]:
+    columns = [
+        {
+            "name": field.name,
+            "type": str(field.type),
+            "description": table.column_descriptions.get(field.name),
+        }
+        for field in table.schema
+    ]
+    reading = {
+        "format": table.format,
+        "rows": content.rows if table.rows is None and not table.sampled else table.rows,
+        "width": len(columns),
+        "columns": columns,
+        "description": table.description,
+        "details": table.details | {"sampled": table.sampled},
+        "problems": table.problems,
+    }
+    # PostgreSQL can store neither NUL, nor half of a surrogate pair, nor NaN.
+    text = json.dumps(reading, ensure_ascii=False, default=str).encode(errors="replace").decode()
+    text = "\\\\".join(piece.replace("\\u0000", "\ufffd") for piece in text.split("\\\\"))
+    return dict(json.loads(text, parse_constant=lambda _: None))

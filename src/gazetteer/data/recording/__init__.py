@@ -1,0 +1,1 @@
+"""Brings the record into line with a listing. Each stage can be repeated, so a scan may be killed anywhere."""

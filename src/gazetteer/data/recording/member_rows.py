@@ -1,0 +1,70 @@
+"""Writes a listing's members. Where they move to another entry, what people wrote and the lineage follow."""
+
+import polars as pl
+from sqlalchemy import Connection, bindparam, or_, update
+
+from gazetteer.core.database import put_rows
+from gazetteer.core.frames import insert_frame
+from gazetteer.core.home import Home
+from gazetteer.core.progress import Progress
+from gazetteer.data.gc import drop_members
+from gazetteer.data.knowledge import follow as knowledge
+from gazetteer.data.lineage import facts as lineage
+from gazetteer.data.recording.entry_rows import retire
+from gazetteer.data.recording.known import batches
+from gazetteer.data.tables import aliases, members
+
+_CHANGING = ["dataset_id", "size", "modified_at", "stamp", "coordinates", "position"]
+_IS_LOOSE = pl.col("cluster").is_null()
+
+
+def write_members(home: Home, listed: pl.DataFrame, progress: Progress) -> None:
+    is_new = pl.col("member_id").is_null()
+    total, done = listed["member_id"].null_count(), 0
+    for batch in batches(listed):
+        new = batch.filter(is_new).select("path", "part", *_CHANGING, wanted=_IS_LOOSE)
+        if new.is_empty():
+            continue
+        # A column of nulls or of defaults costs as much to send as any other.
+        new = new.drop(name for name in ("part", "coordinates") if new[name].null_count() == new.height)
+        with home.write() as connection:
+            insert_frame(connection, members, new if new["wanted"].any() else new.drop("wanted"), skip_existing=True)
+        done += new.height
+        progress("recording files", done, total)
+    differs = [pl.col(name).ne_missing(pl.col(f"old_{name}")) for name in ("stamp", "coordinates", "position")]
+    has_moved = pl.col("dataset_id") != pl.col("old_dataset")
+    for batch in batches(listed.filter(~is_new, pl.any_horizontal(has_moved, *differs)), 20_000):
+        with home.write() as connection:
+            changed = update(members).where(members.c.id == bindparam("key"))
+            changed = changed.values(wanted=or_(members.c.wanted, bindparam("loose")))
+            connection.execute(changed, batch.select(*_CHANGING, key="member_id", loose=_IS_LOOSE).to_dicts())
+            _follow(connection, batch.filter(has_moved))
+
+
+def _follow(connection: Connection, moves: pl.DataFrame) -> None:
+    """`moves` has a row for each member, with `old_dataset` and `dataset_id`."""
+    counted = moves.group_by("old_dataset", "dataset_id").len().sort("len", "dataset_id", descending=[True, False])
+    heirs = dict(counted.group_by("old_dataset").agg("dataset_id").rows())
+    for old_id, new_ids in heirs.items():
+        knowledge.follow(connection, old_id, new_ids)
+        lineage.follow(connection, old_id, new_ids)
+    retire(connection, {old_id: new_ids[0] for old_id, new_ids in heirs.items()})
+
+
+def replace_containers(home: Home, listed: pl.DataFrame, absent: pl.DataFrame) -> None:
+    """A file that was taken for one table gives way to the tables that it holds."""
+    file = pl.col("path").str.strip_suffix("#" + pl.col("part"))
+    parts = listed.filter(pl.col("part").is_not_null()).select("dataset_id", "part", path=file)
+    replaced = absent.select("id", "path", old_dataset="dataset_id").join(parts, on="path")
+    if not replaced.is_empty():
+        with home.write() as connection:
+            drop_members(connection, replaced["id"].unique().to_list())
+            _follow(connection, replaced)
+
+
+def name_workbooks(home: Home, listed: pl.DataFrame, first_parts: dict[str, str]) -> None:
+    """A workbook's own path leads to its first sheet. `first_parts` has workbooks by the path of that sheet."""
+    sheets = listed.filter(pl.col("path").is_in(list(first_parts)), _IS_LOOSE).select("path", "dataset_id")
+    if rows := [{"path": first_parts[path], "dataset_id": key} for path, key in sheets.rows()]:
+        with home.write() as connection:
+            put_rows(connection, aliases, rows)

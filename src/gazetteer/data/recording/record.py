@@ -1,0 +1,131 @@
+"""The stages, in order."""
+
+import hashlib
+import time
+from typing import Any
+
+import polars as pl
+from sqlalchemy import Row, bindparam, delete, select, update
+
+from gazetteer.core.database import among
+from gazetteer.core.frames import insert_frame
+from gazetteer.core.home import Home
+from gazetteer.core.progress import Progress
+from gazetteer.data.clusters.grouping import GROUPING_VERSION, group
+from gazetteer.data.clusters.tables import cluster_rules
+from gazetteer.data.gc import drop_members
+from gazetteer.data.recording import entry_rows, identity, member_rows
+from gazetteer.data.recording.known import batches, judge_absent, known_entries, known_members, read_below
+from gazetteer.data.sources.excludes import is_inside
+from gazetteer.data.sources.listing import Listing
+from gazetteer.data.sources.triage import Readable, triage
+from gazetteer.data.tables import containers, skipped_files, sources
+
+
+def record_listing(
+    home: Home, source: Row[Any], listing: Listing, progress: Progress, confirmed: frozenset[str] = frozenset()
+) -> None:
+    this = sources.c.id == source.id
+    with home.write() as connection:
+        recorded = connection.scalar(select(sources.c.digest).where(this))
+        connection.execute(update(sources).where(this).values(stale=False, digest=None, error=None))
+        parts = dict(connection.execute(select(containers.c["path", "parts"]).filter_by(source_id=source.id)).all())
+        rules = connection.execute(select(cluster_rules).filter_by(source_id=source.id).order_by("id")).all()
+        others = connection.scalars(select(sources.c.location).where(~this)).all()
+    inner = [other for other in others if is_inside(other, source.location)]
+    digest = _digest(listing, source.excludes, sorted(parts.items()), [rule.id for rule in rules], inner)
+    counts: dict[str, int] = {}
+    if digest != recorded or confirmed:
+        readable = triage(source, listing, parts, inner)
+        _write_containers(home, source, readable)
+        counts = {"skipped": _write_skipped(home, source, readable.skipped)}
+        first_sheets = {f"{path}#{found[0]['name']}": path for path, found in parts.items() if _is_workbook(found)}
+        counts |= _write_datasets(home, source, (listing, readable), list(rules), first_sheets, confirmed, progress)
+    with home.write() as connection:
+        now = listing.recorded_at = time.time()
+        done = {"digest": digest, "scanned_at": now, "listed_at": now, "mounts": listing.mounts}
+        connection.execute(update(sources).where(this).values(files=listing.files.height, **done, **counts))
+
+
+def _is_workbook(parts: list[dict[str, str]] | None) -> bool:
+    return parts is not None and len(parts) > 0 and parts[0]["storage"] == "file"
+
+
+def _digest(listing: Listing, *context: object) -> str:
+    """Polars' hashes may change with its release, which only costs one needless comparison."""
+    access = pl.Series(list(map(repr, listing.accesses))).hash().gather(listing.files["access"])
+    files = listing.files.select("path", "stamp", access).hash_rows().sum()
+    left_out = sorted((listing.skipped | listing.unreadable).items())
+    return hashlib.sha256(ascii((GROUPING_VERSION, files, left_out, context)).encode()).hexdigest()
+
+
+def _write_datasets(
+    home: Home,
+    source: Row[Any],
+    found: tuple[Listing, Readable],
+    rules: list[Row[Any]],
+    first_sheets: dict[str, str],
+    confirmed: frozenset[str],
+    progress: Progress,
+) -> dict[str, int]:
+    listing, readable = found
+    with home.read() as connection:
+        stored, old = known_entries(connection, source), known_members(connection, source)
+    absent = judge_absent(source, listing, readable, (stored, old), confirmed)
+    listed = pl.concat([readable.members, absent.kept], how="diagonal").sort("path")
+    readable.members = pl.DataFrame()
+    listed, clusters = group(listed, source.location, rules)
+    missing = old.join(listed, on="path", how="anti")
+    old = old.select(
+        "path", pl.col("stamp", "coordinates", "position").name.prefix("old_"), member_id="id", old_dataset="dataset_id"
+    )
+    listed = listed.join(old, on="path", how="left", maintain_order="left")
+    with home.read() as connection:
+        listed = identity.keep_shrunken(connection, listed, clusters, stored)
+        entries = identity.identify(connection, identity.listed_entries(listed, clusters, listing), listed, stored)
+    entries, stored = entry_rows.add_new(home, source, entries, stored)
+    listed = _with_dataset_ids(listed, entries)
+    member_rows.write_members(home, listed, progress)
+    member_rows.replace_containers(home, listed, missing)
+    member_rows.name_workbooks(home, listed, first_sheets)
+    # An entry that is gone altogether keeps its members until it is removed, and so comes back cheaply.
+    survivors = pl.concat([entries["id"], listed["old_dataset"].drop_nulls().unique()]).implode()
+    for batch in batches(missing.filter(pl.col("dataset_id").is_in(survivors))):
+        with home.write() as connection:
+            drop_members(connection, batch["id"].to_list())
+    entry_rows.name_folders(home, entries)
+    entry_rows.update_changed(home, source, entries, stored, (listed, clusters))
+    unseen = stored.filter(pl.col("source_id") == source.id, pl.col("gone_at").is_null(), pl.col("state") != "removed")
+    entry_rows.note_gone(home, unseen.join(entries, on="id", how="anti")["id"])
+    return {"held": absent.held, "excluded": absent.excluded}
+
+
+def _with_dataset_ids(listed: pl.DataFrame, entries: pl.DataFrame) -> pl.DataFrame:
+    clusters = entries.drop_nulls("cluster")
+    loose = entries.filter(pl.col("cluster").is_null()).select("path", dataset_id="id")
+    of_cluster = pl.col("cluster").replace_strict(clusters["cluster"], clusters["id"], default=None)
+    listed = listed.join(loose, on="path", how="left", maintain_order="left")
+    return listed.with_columns(pl.coalesce("dataset_id", of_cluster))
+
+
+def _write_skipped(home: Home, source: Row[Any], skipped: pl.DataFrame) -> int:
+    of_source = skipped_files.c.source_id == source.id
+    with home.read() as connection:
+        old = read_below(connection, select(skipped_files.c["path", "reason"]).where(of_source), source.location)
+    for batch in batches(old.join(skipped, on=skipped.columns, how="anti")):
+        with home.write() as connection:
+            these = among(connection, skipped_files.c.path, batch["path"])
+            connection.execute(delete(skipped_files).where(of_source, these))
+    for batch in batches(skipped.join(old, on=skipped.columns, how="anti").sort("path")):
+        with home.write() as connection:
+            insert_frame(connection, skipped_files, batch.with_columns(source_id=source.id), skip_existing=True)
+    return skipped.height
+
+
+def _write_containers(home: Home, source: Row[Any], readable: Readable) -> None:
+    rows = readable.containers.rename({"path": "key"}).to_dicts()
+    with home.write() as connection:
+        listed = among(connection, containers.c.path, readable.containers["path"])
+        connection.execute(delete(containers).where(containers.c.source_id == source.id, ~listed))
+        if rows:
+            connection.execute(update(containers).where(containers.c.path == bindparam("key")), rows)

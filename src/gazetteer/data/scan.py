@@ -1,0 +1,172 @@
+"""A scan: list each source, record what changed, read what is due, and make it all searchable."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Row, select, update
+
+from gazetteer.core.database import among
+from gazetteer.core.errors import GazetteerError, InputError
+from gazetteer.core.home import Home
+from gazetteer.core.index.indexer import catch_up
+from gazetteer.core.leases import hold
+from gazetteer.core.model import Model
+from gazetteer.core.progress import Progress, silent
+from gazetteer.core.step_runner import run_step
+from gazetteer.data import gc
+from gazetteer.data.analysis import UNPACK, analyse_due, is_important, make_due
+from gazetteer.data.inventory import Unreadable, unreadable_members
+from gazetteer.data.recording.known import HELD
+from gazetteer.data.recording.record import record_listing
+from gazetteer.data.search import part as search
+from gazetteer.data.sources.excludes import EXCLUDED
+from gazetteer.data.sources.listing import Listing, list_source
+from gazetteer.data.sources.locations import parse_location
+from gazetteer.data.sources.registry import Source, add_source, get_source, remove_source, scan_lease
+from gazetteer.data.tables import datasets, is_wanted, members, sources
+
+# Reading can show that a file is a container, and then that its tables' cluster must be split.
+_MOST_REGROUPINGS = 6
+
+
+class Scanned(Model):
+    sources: list[Source]
+    datasets: int
+    files: int
+    skipped: int
+    #: Members that this scan opened.
+    analysed: int
+    failed: int
+    #: The first of those that cannot be read.
+    failures: list[Unreadable]
+
+
+def scan(
+    home: Home,
+    locations: Sequence[str] = (),
+    *,
+    list_only: bool = False,
+    excludes: Sequence[str] = (),
+    near: str | None = None,
+    options: Mapping[str, str] | None = None,
+    retry: bool = False,
+    progress: Progress = silent,
+) -> Scanned:
+    """Remember and scan `locations`, or else scan every known source. `retry` reads again what was unreadable."""
+    if not locations and (excludes or near or options):
+        raise InputError("Exclude patterns, workers and options belong to a source. Give its location too.")
+    for location in locations:
+        parse_location(location, options)
+    with home.read() as connection:
+        known = list(connection.scalars(select(sources.c.id).order_by(sources.c.id)))
+    added = [add_source(home, str(place), excludes=excludes, near=near, options=options).id for place in locations]
+    ids = list(dict.fromkeys(added or known))
+    if retry:
+        _retry_unreadable(home, ids)
+    analysed = sum(scan_source(home, key, list_only=list_only, progress=progress) for key in ids)
+    finish(home, progress)
+    result = _report(home, ids, analysed)
+    # A location that never answered is most likely mistyped, and would fail in every later scan.
+    if wrong := [source for source in result.sources if source.error and source.id not in known]:
+        for source in wrong:
+            remove_source(home, source.id)
+        raise InputError("\n".join(source.error or "" for source in wrong))
+    return result
+
+
+def scan_source(
+    home: Home,
+    source_id: int,
+    *,
+    list_only: bool = False,
+    wait: bool = True,
+    confirmed: frozenset[str] = frozenset(),
+    progress: Progress = silent,
+) -> int:
+    """Returns how many members it opened. A listing that fails is noted on the source, and changes nothing else."""
+    with hold(home.database, scan_lease(source_id), wait=wait) as mine:
+        if not mine or (source := _source(home, source_id)) is None:
+            return 0
+        if (listing := _list(home, source, progress)) is None:
+            return 0
+        record_listing(home, source, listing, progress, confirmed)
+    analysed, this = 0, sources.c.id == source_id
+    for _ in range(0 if list_only else _MOST_REGROUPINGS):
+        run_step(home, UNPACK, where=this)
+        if not _regroup(home, source_id, listing, progress):
+            analysed += analyse_due(home, this & is_important, progress=progress)
+            analysed += analyse_due(home, this, progress=progress)
+            if not _regroup(home, source_id, listing, progress):
+                break
+    return analysed
+
+
+def _source(home: Home, source_id: int) -> Row[Any] | None:
+    with home.read() as connection:
+        return connection.execute(select(sources).where(sources.c.id == source_id)).first()
+
+
+def _list(home: Home, source: Row[Any], progress: Progress) -> Listing | None:
+    try:
+        return list_source(home, source, progress)
+    except InterruptedError:
+        return None
+    except GazetteerError as error:
+        with home.write() as connection:
+            failed = {"error": str(error)[:2000], "scanned_at": time.time(), "stale": False}
+            connection.execute(update(sources).where(sources.c.id == source.id).values(**failed))
+        return None
+
+
+def _regroup(home: Home, source_id: int, listing: Listing, progress: Progress) -> bool:
+    """Records the same listing again, if reading has changed how it is grouped."""
+    with hold(home.database, scan_lease(source_id)):
+        source = _source(home, source_id)
+        if source is None or not source.stale:
+            return False
+        if source.listed_at > listing.recorded_at:
+            # Another process has listed it since, and ours would undo that.
+            if (newer := _list(home, source, progress)) is None:
+                return False
+            vars(listing).update(vars(newer))
+        record_listing(home, source, listing, progress)
+    return True
+
+
+def finish(home: Home, progress: Progress = silent) -> None:
+    """After any change to the entries: link lineage, mark what is gone, and catch the index up."""
+    gc.mark(home)
+    for index in search.PART.indexes:
+        catch_up(home, index, progress=progress)
+
+
+def confirm_listing(home: Home, wanted: str | int, *, excluded: bool = False) -> Source:
+    """Accept that most of a source is really gone; or, with `excluded`, let go of what the patterns exclude."""
+    source = get_source(home, wanted)
+    scan_source(home, source.id, list_only=True, confirmed=frozenset([EXCLUDED if excluded else HELD]))
+    finish(home)
+    if (source := get_source(home, source.id)).error:
+        raise InputError(f"{source.error} If it is gone for good, use `gazetteer data sources remove`.")
+    return source
+
+
+def _retry_unreadable(home: Home, source_ids: list[int]) -> None:
+    with home.write() as connection:
+        failed = select(members.c.id).join_from(members, datasets).where(is_wanted, members.c.error.is_not(None))
+        make_due(
+            connection, connection.scalars(failed.where(among(connection, datasets.c.source_id, source_ids))).all()
+        )
+
+
+def _report(home: Home, source_ids: list[int], analysed: int) -> Scanned:
+    scanned = [get_source(home, key) for key in source_ids if _source(home, key)]
+    return Scanned(
+        sources=scanned,
+        datasets=sum(source.datasets for source in scanned),
+        files=sum(source.files for source in scanned),
+        skipped=sum(source.skipped for source in scanned),
+        analysed=analysed,
+        failed=sum(source.unreadable for source in scanned),
+        failures=unreadable_members(home, source_ids, limit=100).unreadable,
+    )

@@ -1,0 +1,1 @@
+"""Where datasets live: local folders, object stores and databases. Nothing here writes to one."""

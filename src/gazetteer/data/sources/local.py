@@ -1,0 +1,114 @@
+"""Lists local folders, in a worker. It opens no file."""
+
+import os
+import re
+import stat
+
+from gazetteer.core.errors import InputError
+from gazetteer.data.paths import on_disk, storable
+from gazetteer.data.sources.excludes import EXCLUDED, TOOL_FOLDER, TOOL_FOLDERS, TOOL_MARKERS, is_inside
+from gazetteer.data.sources.local_access import describe, everyone_enters, everyone_reaches, everyone_reads
+from gazetteer.data.sources.pages import PAGE_SIZE, Page, Place
+
+OWN_HOME = "Gazetteer's own home"
+
+
+def list_folders(place: Place, start: list[str], excluded: str, home: str) -> Page:
+    """Lists the `start` folders and those below, until the page is full. Without any, starts at the source."""
+    walk = _Walk(place.location, excluded, home)
+    if not start:
+        try:
+            status = os.stat(walk.root)
+            if not stat.S_ISDIR(status.st_mode):
+                walk.add_file(walk.root, status, everyone_reaches(walk.root))
+                return walk.finish()
+            os.scandir(walk.root).close()
+        except OSError as error:
+            raise InputError(f"Cannot list {place.location}: {error.strerror}.") from None
+    walk.stack = [(folder, everyone_reaches(folder)) for folder in map(on_disk, start or [place.location])]
+    while walk.stack and len(walk.page.paths) < PAGE_SIZE:
+        walk.visit(*walk.stack.pop())
+    return walk.finish()
+
+
+class _Walk:
+    def __init__(self, root: str, excluded: str, home: str) -> None:
+        self.root, self.home, self.is_excluded = on_disk(root), home, re.compile(excluded).match
+        self.page = Page()
+        #: Folders to visit, each with whether everyone can get as far as it.
+        self.stack: list[tuple[str, bool]] = []
+        self.devices: dict[str, int] = {}
+        self.numbers: dict[tuple[int, int, int, bool], int] = {}
+
+    def visit(self, folder: str, reachable: bool) -> None:
+        page = self.page
+        try:
+            status = os.stat(folder)
+            with os.scandir(folder) as found:
+                entries = {entry.name: entry for entry in found}
+        except OSError as error:
+            page.unreadable[f"{folder}/"] = f"The folder cannot be listed: {error.strerror}"
+            return
+        if folder != self.root and not TOOL_MARKERS.isdisjoint(entries):
+            page.skipped[f"{folder}/"] = TOOL_FOLDER
+            return
+        if folder != self.root and status.st_dev != self.device_above(folder):
+            page.mounts.append(folder)
+        reachable = reachable and everyone_enters(folder, status.st_mode)
+        while entries:
+            _, entry = entries.popitem()
+            try:
+                if entry.is_symlink():
+                    self.add_link(entry, reachable)
+                elif not entry.is_dir():
+                    self.add_file(entry.path, entry.stat(), reachable)
+                elif self.may_enter(entry, entry.path):
+                    self.stack.append((entry.path, reachable))
+            except OSError as error:
+                page.unreadable[entry.path] = f"It cannot be reached: {error.strerror}"
+
+    def device_above(self, folder: str) -> int:
+        above = os.path.dirname(folder)
+        if above not in self.devices:
+            self.devices[above] = os.stat(above).st_dev
+        return self.devices[above]
+
+    def add_file(self, path: str, status: os.stat_result, reachable: bool) -> None:
+        mode = status.st_mode
+        if not stat.S_ISREG(mode):
+            self.page.skipped[path] = "A pipe, socket or device"
+            return
+        key = (status.st_uid, status.st_gid, mode, reachable and everyone_reads(path, mode))
+        if (number := self.numbers.get(key)) is None:
+            number = self.numbers[key] = self.page.number_of(describe(*key))
+        self.page.add(path, status.st_size, status.st_mtime, number)
+
+    def add_link(self, entry: os.DirEntry[str], reachable: bool) -> None:
+        status, target = entry.stat(), os.path.realpath(entry.path)
+        if is_inside(target, self.home) and not is_inside(self.root, self.home):
+            self.page.skipped[entry.path] = OWN_HOME
+        elif not stat.S_ISDIR(status.st_mode):
+            self.add_file(entry.path, status, reachable and everyone_reaches(target))
+        elif self.may_enter(entry, target):
+            self.page.links[storable(entry.path)] = storable(target)
+
+    def may_enter(self, entry: os.DirEntry[str], target: str) -> bool:
+        if target == self.home:
+            reason = OWN_HOME
+        elif entry.name in TOOL_FOLDERS:
+            reason = TOOL_FOLDER
+        elif self.is_excluded(storable(entry.path)):
+            reason = EXCLUDED
+        else:
+            return True
+        self.page.skipped[f"{entry.path}/"] = reason
+        return False
+
+    def finish(self) -> Page:
+        page = self.page
+        page.paths = [path if path.isascii() else storable(path) for path in page.paths]
+        page.skipped = {storable(path): reason for path, reason in page.skipped.items()}
+        page.unreadable = {storable(path): reason for path, reason in page.unreadable.items()}
+        page.mounts = list(map(storable, page.mounts))
+        page.pending = [storable(folder) for folder, _ in self.stack]
+        return page

@@ -1,0 +1,94 @@
+"""Turns what a user types into a source's location, and keeps its credentials out of the record."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, unquote
+
+from gazetteer.core.errors import InputError
+from gazetteer.core.home import Home
+from gazetteer.data.paths import storable
+from gazetteer.data.sources.pages import Place
+
+#: The only options that are stored. Any other may be a secret, and lasts as long as the process.
+PLAIN_OPTIONS = frozenset(
+    {"user", "sslmode", "sslrootcert", "ssl_ca", "endpoint_url", "region", "anon", "profile", "account_name", "project"}
+)
+_DATABASES = {"postgresql": "postgresql", "postgres": "postgresql", "mysql": "mysql", "mariadb": "mysql"}
+_PORTS = {"postgresql": 5432, "mysql": 3306}
+_URL = re.compile(r"(?s)([A-Za-z][A-Za-z0-9]+)(?:\+\w+)?://(.*?)(?:\?(\w+=.*))?")
+# Greedy, since people leave `@` and `/` in a password unescaped.
+_SIGN_IN = re.compile(r"(?s)([^/:]*)(?::(.*))?@([^@]*)")
+_SERVER = re.compile(r"(\[[0-9a-fA-F:]+\]|[\w.-]*)(?::([0-9]{1,5}))?/([^/]+)/?")
+_secrets_given: dict[tuple[Path, str], dict[str, str]] = {}
+
+
+def parse_location(text: str, options: Mapping[str, str] | None = None) -> Place:
+    if not text.strip() or "\0" in text:
+        raise InputError(
+            "Give a folder, a file, or a URL such as s3://bucket/prefix or postgresql://user@host/database."
+        )
+    url = _URL.fullmatch(text.strip())
+    if url is None:
+        return _local(text)
+    scheme, rest = url[1].lower(), url[2]
+    if scheme in ("file", "local"):
+        return _local(unquote(rest))
+    if scheme in ("sqlite", "duckdb"):
+        return _local(rest.removeprefix("/"))
+    given = dict(parse_qsl(url[3] or "")) | dict(options or {})
+    is_server_and_path = scheme not in _DATABASES and re.match(r"[\w.-]+:[0-9]+/", rest)
+    if not is_server_and_path and (sign_in := _SIGN_IN.fullmatch(rest)):
+        names = ("key", "secret") if scheme.startswith("s3") else ("user", "password")
+        given |= {name: unquote(value) for name, value in zip(names, sign_in.groups()[:2], strict=True) if value}
+        rest = sign_in[3]
+    plain = {name: value for name, value in given.items() if name in PLAIN_OPTIONS and "://" not in name}
+    if "@" in plain.get("endpoint_url", ""):
+        del plain["endpoint_url"]
+    secrets = {name: value for name, value in given.items() if name not in plain}
+    if scheme in _DATABASES:
+        return Place(_database(_DATABASES[scheme], rest), "database", plain, secrets)
+    return Place(_store(scheme, rest), "store", plain, secrets)
+
+
+def _local(text: str) -> Place:
+    return Place(storable(os.path.abspath(os.path.expanduser(text))), "local")
+
+
+def _database(scheme: str, rest: str) -> str:
+    if not (server := _SERVER.fullmatch(rest)):
+        raise InputError(f"A database's URL must look like {scheme}://user@host:{_PORTS[scheme]}/database.")
+    host, port = server[1].lower() or "localhost", int(server[2] or _PORTS[scheme])
+    return f"{scheme}://{host}:{port}/{storable(unquote(server[3]))}"
+
+
+def _store(scheme: str, rest: str) -> str:
+    from fsspec import available_protocols
+
+    if scheme not in available_protocols():
+        raise InputError(f"'{scheme}://' is no kind of source. Use a folder, s3://, postgresql:// or mysql://.")
+    if not rest.strip("/") or "::" in rest:
+        raise InputError(f"Give one bucket or folder, as in {scheme}://bucket/prefix.")
+    return f"{'s3' if scheme in ('s3a', 's3n') else scheme}://{storable(rest.rstrip('/'))}"
+
+
+def remember_secrets(home: Home, location: str, secrets: dict[str, str]) -> None:
+    if secrets:
+        _secrets_given[home.path, location] = secrets
+
+
+def forget_secrets(home: Home, location: str) -> None:
+    _secrets_given.pop((home.path, location), None)
+
+
+def place_of(home: Home, location: str, kind: str, options: dict[str, Any] | None) -> Place:
+    """A stored source, with the credentials that the settings hold or that this process was given."""
+    secrets: dict[str, str] = {}
+    if kind != "local":
+        for written, values in home.settings.source_secrets.items():
+            if parse_location(written).location == location:
+                secrets |= {name: value.get_secret_value() for name, value in values.items()}
+        secrets |= _secrets_given.get((home.path, location), {})
+    return Place(location, kind, options or {}, secrets, home.settings.source_timeout_seconds)

@@ -1,0 +1,66 @@
+"""The plain values that pass between a scan and the workers that list a source."""
+
+from array import array
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+#: A worker hands over what it has once a page holds this many files.
+PAGE_SIZE = 50_000
+
+
+class Access(NamedTuple):
+    owner: str | None = None
+    permissions: str | None = None
+    readers: str | None = None
+    world_readable: bool = False
+
+
+@dataclass(frozen=True)
+class Place:
+    """A source, and how to reach it."""
+
+    location: str
+    kind: str
+    options: dict[str, Any] = field(default_factory=dict)
+    secrets: dict[str, str] = field(default_factory=dict, repr=False)
+    timeout: float = 120
+
+    def without_secrets(self, message: str) -> str:
+        for secret in filter(None, self.secrets.values()):
+            message = message.replace(secret, "***")
+        return message
+
+
+@dataclass
+class Page:
+    """Part of a listing, in columns."""
+
+    paths: list[str] = field(default_factory=list)
+    sizes: "array[int]" = field(default_factory=lambda: array("q"))
+    #: Seconds, or NaN where the source does not say.
+    times: "array[float]" = field(default_factory=lambda: array("d"))
+    #: Any number that changes with the content, where size and time may not.
+    marks: "array[int]" = field(default_factory=lambda: array("q"))
+    #: Places in `accesses`.
+    access: "array[int]" = field(default_factory=lambda: array("q"))
+    accesses: dict[Access, int] = field(default_factory=dict)
+    views: list[str] = field(default_factory=list)
+    #: Reasons by path. A folder's path ends in a slash.
+    skipped: dict[str, str] = field(default_factory=dict)
+    #: Likewise, for what may still be there.
+    unreadable: dict[str, str] = field(default_factory=dict)
+    mounts: list[str] = field(default_factory=list)
+    #: The targets of links to folders, by the link's path.
+    links: dict[str, str] = field(default_factory=dict)
+    #: Where to go on: folders, or a store's continuation token.
+    pending: list[str] = field(default_factory=list)
+
+    def add(self, path: str, size: int, seconds: float, access: int, mark: int = 0) -> None:
+        self.paths.append(path)
+        self.sizes.append(size)
+        self.times.append(seconds)
+        self.marks.append(mark)
+        self.access.append(access)
+
+    def number_of(self, access: Access) -> int:
+        return self.accesses.setdefault(access, len(self.accesses))

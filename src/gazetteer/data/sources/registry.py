@@ -1,0 +1,225 @@
+"""Adds, changes, lists and removes sources."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
+
+from gazetteer.core.database import among
+from gazetteer.core.display import iso_time
+from gazetteer.core.errors import InputError, NotFoundError
+from gazetteer.core.home import Home
+from gazetteer.core.index.outbox import enqueue
+from gazetteer.core.leases import held, hold
+from gazetteer.core.model import Model
+from gazetteer.data.clusters.tables import cluster_rules
+from gazetteer.data.gc import remove_entries
+from gazetteer.data.paths import on_disk, storable
+from gazetteer.data.sources.excludes import TOOL_FOLDERS, exclusion, is_inside
+from gazetteer.data.sources.locations import forget_secrets, parse_location, remember_secrets
+from gazetteer.data.tables import DATASET_INDEX, containers, datasets, is_wanted, members, sources
+
+_MOST_EXCLUDES = 200
+
+
+class Source(Model):
+    id: int
+    location: str
+    kind: Literal["local", "store", "database"]
+    state: Literal["new", "scanning", "ok", "held", "unreachable"]
+    options: dict[str, str]
+    excludes: list[str]
+    near: str | None
+    scanned_at: str | None
+    #: The last listing that succeeded.
+    listed_at: str | None
+    error: str | None
+    datasets: int
+    #: Files, or a database's tables.
+    files: int
+    skipped: int
+    unreadable: int
+    #: Vanished members that await confirmation.
+    held: int
+    #: Members that are kept from before an exclude pattern.
+    excluded: int
+
+
+class Sources(Model):
+    total: int
+    sources: list[Source]
+
+
+def scan_lease(source_id: int) -> str:
+    return f"scan:{source_id}"
+
+
+def add_source(
+    home: Home,
+    location: str,
+    *,
+    excludes: Sequence[str] = (),
+    near: str | None = None,
+    options: Mapping[str, str] | None = None,
+) -> Source:
+    """Remember a source. A folder inside a known source means that source; one around others replaces them."""
+    place = parse_location(location, options)
+    if place.kind == "local" and not near:
+        place = parse_location(storable(os.path.realpath(on_disk(place.location))))
+    with home.write() as connection:
+        known = connection.execute(select(sources).order_by(func.length(sources.c.location).desc())).all()
+        source = next((row for row in known if _covers(row.location, row.excludes, place.location)), None)
+        if source is None:
+            if place.kind == "local" and not near:
+                _check_folder(home, place.location)
+            created = insert(sources).values(location=place.location, kind=place.kind, options={}, excludes=[])
+            source = connection.execute(created.returning(sources)).one()
+        elif source.location != place.location and source.kind == "local" and not source.near:
+            _check_folder(home, place.location)
+        patterns = _checked([*(source.excludes or ()), *_rebased(excludes, place.location, source.location)])
+        for inner in known:
+            if inner.id != source.id and is_inside(inner.location, place.location) and source not in known:
+                patterns += _absorb(connection, inner, source, patterns)
+        changes = {"excludes": patterns, "near": near or source.near, "options": (source.options or {}) | place.options}
+        connection.execute(update(sources).where(sources.c.id == source.id).values(**changes))
+    remember_secrets(home, source.location, place.secrets)
+    return get_source(home, source.id)
+
+
+def _check_folder(home: Home, location: str) -> None:
+    if location == str(home.path):
+        raise InputError(f"{location} is Gazetteer's own home. Give a folder that holds data.")
+    try:
+        os.stat(on_disk(location))
+    except OSError as error:
+        raise InputError(f"Cannot scan {location}: {error.strerror}. Check the path.") from None
+
+
+def _covers(outer: str, excludes: list[str] | None, location: str) -> bool:
+    if location == outer:
+        return True
+    hidden = not TOOL_FOLDERS.isdisjoint(location.removeprefix(outer).split("/"))
+    return is_inside(location, outer) and not hidden and not re.match(exclusion(outer, excludes or ()), location)
+
+
+def _rebased(patterns: Iterable[str], inner: str, outer: str) -> list[str]:
+    """Patterns for a folder, as patterns for a source around it."""
+    if inner == outer:
+        return list(patterns)
+    below = inner.removeprefix(outer).strip("/")
+    patterns = [pattern.removeprefix(inner).removeprefix(".") if "/" in pattern else pattern for pattern in patterns]
+    return [f"{below}/{'' if '/' in pattern.rstrip('/') else '**/'}{pattern.lstrip('/')}" for pattern in patterns]
+
+
+def _absorb(connection: Connection, inner: Row[Any], outer: Row[Any], excludes: list[str]) -> list[str]:
+    """Returns the patterns that the outer source takes over."""
+    if inner.near or not _covers(outer.location, excludes, inner.location):
+        return []
+    for table in (containers, cluster_rules):
+        connection.execute(update(table).where(table.c.source_id == inner.id).values(source_id=outer.id))
+    moved = update(datasets).where(datasets.c.source_id == inner.id).values(source_id=outer.id)
+    enqueue(connection, DATASET_INDEX, connection.scalars(moved.returning(datasets.c.id)).all())
+    connection.execute(delete(sources).where(sources.c.id == inner.id))
+    return _rebased(inner.excludes or (), inner.location, outer.location)
+
+
+def _checked(patterns: Iterable[str]) -> list[str]:
+    patterns = list(dict.fromkeys(storable(pattern.strip()) for pattern in patterns if pattern.strip(" /")))
+    if len(patterns) > _MOST_EXCLUDES or any(len(pattern) > 500 or pattern.count("*") > 8 for pattern in patterns):
+        raise InputError(
+            f"A source takes up to {_MOST_EXCLUDES} exclude patterns, each of up to 500 characters and 8 stars."
+        )
+    return patterns
+
+
+def change_source(
+    home: Home, wanted: str | int, *, excludes: Sequence[str] | None = None, near: str | None = None
+) -> Source:
+    """Replace the exclude patterns, or the workers that it is pinned to. An empty `near` unpins it."""
+    changes: dict[str, Any] = {"stale": True}
+    if excludes is not None:
+        changes["excludes"] = _checked(excludes)
+    if near is not None:
+        changes["near"] = storable(near.strip()) or None
+    with home.write() as connection:
+        source = find_source(connection, wanted)
+        connection.execute(update(sources).where(sources.c.id == source.id).values(**changes))
+    return get_source(home, source.id)
+
+
+def remove_source(home: Home, wanted: str | int) -> Source:
+    """Its datasets leave the catalog. What people wrote returns if it is added again."""
+    source = get_source(home, wanted)
+    with hold(home.database, scan_lease(source.id)):
+        with home.write() as connection:
+            connection.execute(update(sources).where(sources.c.id == source.id).values(digest=None))
+        remove_entries(home, datasets.c.source_id == source.id)
+        if home.stopping.is_set():
+            raise InterruptedError
+        with home.write() as connection:
+            connection.execute(delete(sources).where(sources.c.id == source.id))
+    forget_secrets(home, source.location)
+    return source
+
+
+def find_source(connection: Connection, wanted: str | int) -> Row[Any]:
+    """By id or location."""
+    rows = connection.execute(select(sources)).all()
+    names: set[str | int] = {wanted}
+    if isinstance(wanted, str):
+        location = parse_location(wanted).location
+        names |= {location, storable(os.path.realpath(on_disk(location)))}
+        wanted = wanted if wanted.isdigit() else location
+    for row in [row for row in rows if row.location in names] + [row for row in rows if str(row.id) == str(wanted)]:
+        return row
+    raise NotFoundError(f"There is no source {wanted}. `gazetteer data sources list` shows those that there are.")
+
+
+def get_source(home: Home, wanted: str | int) -> Source:
+    with home.read() as connection:
+        return _described(connection, [find_source(connection, wanted)])[0]
+
+
+def list_sources(home: Home, limit: int = 1000, offset: int = 0) -> Sources:
+    with home.read() as connection:
+        rows = connection.execute(select(sources).order_by(sources.c.location)).all()
+        return Sources(total=len(rows), sources=_described(connection, list(rows[offset : offset + limit])))
+
+
+def _described(connection: Connection, rows: list[Row[Any]]) -> list[Source]:
+    ids = [row.id for row in rows]
+    by_source = select(datasets.c.source_id, func.count()).where(among(connection, datasets.c.source_id, ids))
+    by_source = by_source.group_by(datasets.c.source_id)
+    failed = by_source.join_from(members, datasets).where(is_wanted, members.c.error.is_not(None))
+    live, not_data, unreadable = (
+        dict(connection.execute(query).all())
+        for query in (
+            by_source.where(datasets.c.state == "live"),
+            by_source.with_only_columns(datasets.c.source_id, func.sum(datasets.c.members)).filter_by(state="skipped"),
+            failed.where(datasets.c.state == "live"),
+        )
+    )
+    scanning = held(connection, map(scan_lease, ids))
+    return [
+        Source(
+            **{name: row._mapping[name] for name in ("id", "location", "kind", "near", "error", "files", "held")},
+            state=_state(row, scan_lease(row.id) in scanning),
+            options=row.options or {},
+            excludes=row.excludes or [],
+            scanned_at=iso_time(row.scanned_at),
+            listed_at=iso_time(row.listed_at),
+            datasets=live.get(row.id, 0),
+            skipped=row.skipped + int(not_data.get(row.id, 0)),
+            unreadable=unreadable.get(row.id, 0),
+            excluded=row.excluded,
+        )
+        for row in rows
+    ]
+
+
+def _state(row: Row[Any], is_scanning: bool) -> Literal["new", "scanning", "ok", "held", "unreachable"]:
+    if is_scanning:
+        return "scanning"
+    return "unreachable" if row.error else "held" if row.held else "ok" if row.listed_at else "new"
