@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-
 from urllib.parse import urlsplit
 
 from sqlalchemy import Connection, case, func, select
@@ -67,7 +66,9 @@ def read_articles(connection: Connection, ids: Sequence[int], searcher: Searcher
             outlet=row.name,
             outlet_id=row.outlet_id,
             title=row.title,
-            headline=headline(row.title, brands[row.outlet_id]) if row.title else slug(row.origin + row.path) or row.origin + row.path,
+            headline=headline(row.title, brands[row.outlet_id])
+            if row.title
+            else slug(row.origin + row.path) or row.origin + row.path,
             published=None if row.published is None else stamps.iso(row.published),
             date_source=None if row.date_source is None else stamps.DATE_SOURCES[row.date_source],
             language=row.language,

@@ -51,6 +51,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_facts")),
     )
     op.create_table(
+        "frozen_results",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("search", sa.JSON(), nullable=False),
+        sa.Column("articles", sa.BigInteger(), nullable=False),
+        sa.Column("outlets", sa.JSON(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("frozen_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_frozen_results")),
+        sa.UniqueConstraint("name", name=op.f("uq_frozen_results_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "hosts",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("next_request_at", sa.Double(), nullable=False),
@@ -205,6 +221,20 @@ def upgrade() -> None:
         sa.Column("fetched_at", sa.Double(), nullable=False),
         sa.Column("due_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("origin", name=op.f("pk_robots_files")),
+    )
+    op.create_table(
+        "saved_queries",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("search", sa.JSON(), nullable=False),
+        sa.Column("vs", sa.JSON(), nullable=False),
+        sa.Column("unit", sa.Text(), nullable=True),
+        sa.Column("as_share", sa.Boolean(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("saved_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_saved_queries")),
+        sa.UniqueConstraint("name", name=op.f("uq_saved_queries_name")),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "sign_in_attempts",

@@ -1,0 +1,51 @@
+"""The articles behind a figure."""
+
+from collections.abc import Iterator
+from typing import Literal, TypeAlias
+
+from gazetteer.core.home import Home
+from gazetteer.core.index.engine import ByField
+from gazetteer.core.spreadsheet import to_csv
+from gazetteer.news.articles import Article
+from gazetteer.news.dashboard.batches import article_frames
+from gazetteer.news.dashboard.search import Search
+from gazetteer.news.dashboard.selecting import select
+from gazetteer.news.dashboard.selection import Selection
+from gazetteer.news.dashboard.views import Sheet, View, check_page, sheet_of
+
+Order: TypeAlias = Literal["newest", "oldest"]
+COLUMNS = "url outlet title headline published date_source language words"
+
+
+class Articles(View):
+    total: int
+    articles: list[Article]
+
+    def sheet(self) -> Sheet:
+        return sheet_of(self.articles, COLUMNS)
+
+
+def find_articles(
+    home: Home, search: Search | str | Selection = "", *, order: Order = "newest", limit: int = 20, offset: int = 0
+) -> Articles:
+    """The matching articles by date. Undated ones come last."""
+    check_page(limit, offset, most=2**31)
+    selection = select(home, search)
+    hits = selection.searcher.search(selection.matches, ByField("time", order == "newest"), limit, offset)
+    return Articles(total=hits.total, articles=selection.read(hits.ids, with_words=True))
+
+
+def articles_csv(home: Home, search: Search | str | Selection) -> Iterator[str]:
+    """Every match, oldest first, in pieces. A bad query raises at once, and not at the first piece."""
+    import polars as pl
+
+    frames, columns = article_frames(select(home, search)), COLUMNS.split()
+
+    def pieces() -> Iterator[str]:
+        yield to_csv(columns, [])
+        for frame in frames:
+            rows = frame.with_columns(pl.col("words").list.join(" ")).select(columns).rows()
+            if rows:
+                yield to_csv(rows[0], rows[1:])
+
+    return pieces()

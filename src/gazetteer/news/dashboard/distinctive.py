@@ -1,0 +1,100 @@
+"""The words that set a topic apart: from the rest of coverage, from another period, or from other outlets."""
+
+from dataclasses import replace
+
+from gazetteer.core.home import Home
+from gazetteer.core.model import Model
+from gazetteer.core.query.tree import Not
+from gazetteer.news.dashboard.language import compile_query, fields_of, is_filter
+from gazetteer.news.dashboard.log_odds import SIGNIFICANT, log_odds_score
+from gazetteer.news.dashboard.search import Search
+from gazetteer.news.dashboard.selecting import select
+from gazetteer.news.dashboard.selection import Selection
+from gazetteer.news.dashboard.views import Sheet, View, check_page, share, sheet_of
+from gazetteer.news.dashboard.words import counts_of, spell, top_words
+
+_CANDIDATES = 1000
+
+
+class DistinctiveWord(Model):
+    word: str
+    spelling: str
+    count: int
+    share: float
+    other_count: int
+    other_share: float
+    #: The log-odds ratio in standard deviations. It is negative for a word of the other side.
+    score: float
+
+
+class DistinctiveWords(View):
+    against: str
+    #: What was added to the query, if anything, so that no article is on both sides.
+    within: str
+    total: int
+    other_total: int
+    words: list[DistinctiveWord]
+    #: Those that set the other side apart. Empty against the rest of coverage.
+    other_words: list[DistinctiveWord]
+
+    def sheet(self) -> Sheet:
+        columns = "word spelling count share other_count other_share score"
+        return sheet_of([*self.words, *self.other_words], columns)
+
+
+def distinctive_words(home: Home, search: Search | str, *, against: str = "", limit: int = 30) -> DistinctiveWords:
+    """The words far likelier in the matches than elsewhere, among the thousand most frequent on each side.
+
+    `against` is empty for the rest of coverage, or a query such as `date:2019` or `outlet:(a.com OR b.com)`.
+    """
+    check_page(limit)
+    ours = select(home, search)
+    theirs, within = other_side(ours, against), ""
+    if against.strip() and not theirs.total:
+        # The other side lies wholly inside the matches, as one year does in all years: it is taken out of them.
+        within = f"-({against})"
+        ours = ours.within(within)
+        theirs = other_side(ours, against)
+    words = top_words(ours, _CANDIDATES)
+    other_words = top_words(theirs, _CANDIDATES) if against.strip() else {}
+    counts = words | counts_of(ours, other_words.keys() - words.keys())
+    other_counts = other_words | counts_of(theirs, words.keys() - other_words.keys())
+    scores = {word: log_odds_score(counts[word], ours.total, other_counts[word], theirs.total) for word in counts}
+    ranked = sorted((word for word in scores if abs(scores[word]) >= SIGNIFICANT), key=lambda w: (-abs(scores[w]), w))
+    spellings = spell(ours, ranked)
+    described = [
+        DistinctiveWord(
+            word=word,
+            spelling=spellings[word],
+            count=counts[word],
+            share=share(counts[word], ours.total),
+            other_count=other_counts[word],
+            other_share=share(other_counts[word], theirs.total),
+            score=scores[word],
+        )
+        for word in ranked
+    ]
+    return DistinctiveWords(
+        against=against.strip(),
+        within=within,
+        total=ours.total,
+        other_total=theirs.total,
+        words=[word for word in described if word.score > 0][:limit],
+        other_words=[word for word in described if word.score < 0 and other_words][:limit],
+    )
+
+
+def other_side(selection: Selection, against: str) -> Selection:
+    """What the matches are compared with. It holds none of them.
+
+    The words, dates or filters of `against` take the place of those of the same kind, and the others stay.
+    """
+    if not against.strip():
+        other = selection.any_topic() if selection.topic else replace(selection, filters=(), since=None, until=None)
+        return replace(other, topic=(Not(selection.matches),))
+    node = compile_query(against, selection.directory)
+    named = fields_of(node)
+    other = replace(selection, filters=tuple(part for part in selection.filters if named.isdisjoint(fields_of(part))))
+    other = other.any_time() if "day" in named else other
+    other = (other if is_filter(node) else other.any_topic()).narrowed(node)
+    return replace(other, topic=(*other.topic, Not(selection.matches)))

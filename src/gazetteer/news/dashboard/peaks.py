@@ -1,0 +1,121 @@
+"""The times when a topic's coverage stood far above its usual level."""
+
+from dataclasses import replace
+
+from gazetteer.core.home import Home
+from gazetteer.core.model import Model
+from gazetteer.core.query.tree import Range
+from gazetteer.news.articles import Article
+from gazetteer.news.dashboard.bursts import Burst, find_bursts
+from gazetteer.news.dashboard.labels import as_phrases, typical_article
+from gazetteer.news.dashboard.log_odds import log_odds_score
+from gazetteer.news.dashboard.periods import Periods, end_of, iso, start_of
+from gazetteer.news.dashboard.search import Search, Unit, as_search
+from gazetteer.news.dashboard.selecting import everything, settle
+from gazetteer.news.dashboard.selection import Selection
+from gazetteer.news.dashboard.trend import BY_DAY, coverage_by_period
+from gazetteer.news.dashboard.views import Sheet, View, check_page
+from gazetteer.news.dashboard.words import counts_of, spell, top_words
+
+#: How many periods make the usual level.
+_MEMORY = {"day": 28, "week": 16, "month": 12}
+_CANDIDATES, _TELLING_WORDS, _LABEL_PHRASES, _HEADLINES = 60, 8, 5, 150
+
+
+class Peak(Model):
+    #: The highest period, as the timeline names it.
+    date: str
+    first_day: str
+    last_day: str
+    #: The matches from the first day to the last, and how many the periods before them would suggest.
+    count: int
+    expected: float
+    #: The excess, in standard deviations.
+    score: float
+    #: What sets it apart from the rest of the topic, in the usual spelling.
+    words: list[str]
+    article: Article | None
+
+
+class Peaks(View):
+    total: int
+    by: Unit
+    #: Those with the most articles above the usual level first.
+    peaks: list[Peak]
+
+    def sheet(self) -> Sheet:
+        rows: list[list[object]] = [
+            [peak.date, peak.first_day, peak.last_day, peak.count, peak.expected, peak.score, ", ".join(peak.words)]
+            + ([peak.article.headline, peak.article.outlet, peak.article.url] if peak.article else ["", "", ""])
+            for peak in self.peaks
+        ]
+        return [
+            "date",
+            "first_day",
+            "last_day",
+            "count",
+            "expected",
+            "score",
+            "words",
+            "headline",
+            "outlet",
+            "url",
+        ], rows
+
+
+def peaks(home: Home, search: Search | str, *, by: Unit | None = None, limit: int = 8, offset: int = 0) -> Peaks:
+    """Found on the timeline without `within`, which then keeps the peaks that have a match inside it."""
+    check_page(limit, offset, most=200)
+    search = as_search(search)
+    selection = settle(everything(home), search)
+    days = {day.key: day.total for day in selection.count_by(BY_DAY)}
+    periods = _with_run_up(selection, selection.periods(by, list(days)))
+    counts = periods.roll_up(days.items())
+    bursts = find_bursts(counts, coverage_by_period(selection, periods), _MEMORY[periods.by])
+    if search.within:
+        inside = periods.roll_up((day.key, day.total) for day in selection.within(search.within).count_by(BY_DAY))
+        bursts = [burst for burst in bursts if any(inside[burst.first : burst.last + 1])]
+    bursts.sort(key=lambda burst: burst.expected - sum(counts[burst.first : burst.last + 1]))
+    return Peaks(total=len(bursts), by=periods.by, peaks=_labelled(selection, periods, bursts[offset : offset + limit]))
+
+
+def _with_run_up(selection: Selection, periods: Periods) -> Periods:
+    """A topic's first burst stands out against the time before it, when there was coverage but no match."""
+    held = selection.any_time().totals_by(BY_DAY)
+    if not periods.spans or not held:
+        return periods
+    reach = _MEMORY[periods.by] * {"day": 1, "week": 7, "month": 31}[periods.by]
+    first = start_of(max(periods.first - reach, min(held)), periods.by) if selection.since is None else periods.first
+    last = end_of(min(periods.last + reach, max(held)), periods.by) if selection.until is None else periods.last
+    return replace(periods, first=first, last=last)
+
+
+def _labelled(selection: Selection, periods: Periods, bursts: list[Burst]) -> list[Peak]:
+    spans = [(periods.spans[burst.first][0], periods.spans[burst.last][1]) for burst in bursts]
+    parts = [selection.narrowed(Range("day", *span)) for span in spans]
+    frequent = [top_words(part, _CANDIDATES) for part in parts]
+    overall = counts_of(selection, {word for counts in frequent for word in counts})
+    spellings, labelled = spell(selection, overall), []
+    for burst, (first, last), part, counts in zip(bursts, spans, parts, frequent, strict=True):
+        scores = {
+            word: log_odds_score(count, part.total, overall[word] - count, selection.total - part.total)
+            for word, count in counts.items()
+            if count > 1
+        }
+        words = sorted(scores, key=lambda word: (-scores[word], -counts[word]))[:_TELLING_WORDS]
+        words = [word for word in words if scores[word] >= scores[words[0]] / 3]
+        # A long peak is best told by a headline from its highest period.
+        summit = selection.narrowed(Range("day", *periods.spans[burst.top]))
+        headlines = summit.read(summit.sample(_HEADLINES), with_words=True)
+        peak = Peak(
+            date=periods.dates[burst.top],
+            first_day=iso(first),
+            last_day=iso(last),
+            count=part.total,
+            expected=round(burst.expected, 1),
+            score=round(burst.score, 1),
+            words=as_phrases(words, (article.words for article in headlines), spellings)[:_LABEL_PHRASES],
+            article=typical_article(headlines, {word: scores[word] for word in words}),
+        )
+        labelled.append(peak)
+    return labelled

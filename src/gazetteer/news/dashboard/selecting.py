@@ -1,0 +1,43 @@
+"""Turns a search into a selection."""
+
+from dataclasses import replace
+
+from gazetteer.core.home import Home
+from gazetteer.core.index.indexer import index_version, open_index
+from gazetteer.core.query.tree import Not
+from gazetteer.news.dashboard.directory import Directory
+from gazetteer.news.dashboard.language import among_outlets, controls_text
+from gazetteer.news.dashboard.presence import steadiness_periods, steady_outlets
+from gazetteer.news.dashboard.search import Search, as_search
+from gazetteer.news.dashboard.selection import Selection, with_ids
+from gazetteer.news.index import ARTICLES
+
+
+def select(home: Home, search: Search | str | Selection) -> Selection:
+    if isinstance(search, Selection):
+        return search
+    search = as_search(search)
+    return settle(everything(home), search).within(search.within)
+
+
+def everything(home: Home) -> Selection:
+    # The version keys caches, so it must be that of the view which we count in.
+    version = index_version(home, ARTICLES)
+    while True:
+        searcher = open_index(home, ARTICLES)
+        before, version = version, index_version(home, ARTICLES)
+        if version == before:
+            return Selection(home, searcher, version, Directory(home))
+
+
+def settle(start: Selection, search: Search) -> Selection:
+    """All of the search but `within`."""
+    selection = start.within(search.q).within(controls_text(search))
+    if search.steady:
+        selection = selection.narrowed(among_outlets(steady_outlets(selection, steadiness_periods(selection))))
+    if search.no_copies:
+        from gazetteer.news.dashboard.copy_finder import find_copies
+
+        ids = find_copies(selection).filter("is_copy")["id"].to_list()
+        selection = replace(selection, topic=(*selection.topic, Not(with_ids(ids))))
+    return selection

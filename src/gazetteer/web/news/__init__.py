@@ -1,0 +1,1 @@
+"""What the news routes and pages share."""

@@ -1,0 +1,116 @@
+"""Saved queries and frozen results."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.responses import FileResponse, Response
+
+from gazetteer.core.model import Model
+from gazetteer.news.dashboard import frozen, saved
+from gazetteer.news.dashboard.articles import Articles
+from gazetteer.news.dashboard.freezing import freeze
+from gazetteer.news.dashboard.search import Search, Unit
+from gazetteer.news.dashboard.views import MAX_LIMIT
+from gazetteer.web.context import CurrentHome, CurrentViewer
+from gazetteer.web.news.requests import CSV_ANSWER, csv_file, file_name
+
+router = APIRouter(prefix="/api/news", tags=["news"])
+
+Limit = Annotated[int, Query(ge=0, le=MAX_LIMIT)]
+Offset = Annotated[int, Query(ge=0, lt=2**31)]
+_PARQUET = "application/vnd.apache.parquet"
+
+
+class NamedSearch(Model):
+    name: str
+    search: Search
+    by: Unit | None = None
+
+
+class QueryToSave(NamedSearch):
+    vs: tuple[str, ...] = ()
+    as_share: bool = False
+    overwrite: bool = False
+
+
+@router.get("/saved")
+def list_saved_queries(home: CurrentHome, limit: Limit = 100, offset: Offset = 0) -> saved.SavedQueries:
+    """The saved queries, newest first."""
+    return saved.list_saved(home, limit=limit, offset=offset)
+
+
+@router.post("/saved")
+def save_query(home: CurrentHome, viewer: CurrentViewer, query: QueryToSave) -> saved.SavedQuery:
+    """Keep a search under a name."""
+    return saved.save_query(home, viewer=viewer, **dict(query))
+
+
+@router.get("/saved/{saved_id}")
+def saved_query(home: CurrentHome, saved_id: int) -> saved.SavedQuery:
+    """One saved query."""
+    return saved.find_saved(home, saved_id)
+
+
+@router.delete("/saved/{saved_id}")
+def remove_saved_query(home: CurrentHome, saved_id: int) -> saved.SavedQuery:
+    """Forget a saved query."""
+    return saved.remove_saved(home, saved_id)
+
+
+@router.get("/frozen")
+def list_frozen_results(home: CurrentHome, limit: Limit = 100, offset: Offset = 0) -> frozen.FrozenResults:
+    """The frozen results, newest first."""
+    return frozen.list_frozen(home, limit=limit, offset=offset)
+
+
+@router.post("/frozen")
+def freeze_result(home: CurrentHome, viewer: CurrentViewer, asked: NamedSearch) -> frozen.FrozenResult:
+    """Keep a result as it is now: its articles as Parquet, with the query, outlets, time and version."""
+    return freeze(home, viewer=viewer, **dict(asked))
+
+
+@router.get("/frozen/{frozen_id}")
+def frozen_result(home: CurrentHome, frozen_id: int) -> frozen.FrozenTrend:
+    """A frozen result, with its timeline, outlets and words as they were."""
+    return frozen.frozen_trend(home, frozen_id)
+
+
+@router.get("/frozen/{frozen_id}/timeline.csv", response_class=Response, responses=CSV_ANSWER)
+def frozen_timeline_as_csv(home: CurrentHome, frozen_id: int) -> Response:
+    """A frozen result's timeline."""
+    found = frozen.frozen_trend(home, frozen_id)
+    return csv_file([found.to_csv()], "timeline", found.result.name)
+
+
+@router.get("/frozen/{frozen_id}/articles")
+def frozen_articles(
+    home: CurrentHome,
+    frozen_id: int,
+    since: str = "",
+    until: str = "",
+    outlet: str = "",
+    word: str = "",
+    undated: bool = False,
+    limit: Limit = 20,
+    offset: Offset = 0,
+) -> Articles:
+    """A frozen result's articles, oldest first: all, or those behind one of its figures."""
+    return frozen.frozen_articles(
+        home, frozen_id, since=since, until=until, outlet=outlet, word=word, undated=undated, limit=limit, offset=offset
+    )
+
+
+@router.get(
+    "/frozen/{frozen_id}/articles.parquet", response_class=Response, responses={200: {"content": {_PARQUET: {}}}}
+)
+def frozen_file(home: CurrentHome, frozen_id: int) -> Response:
+    """A frozen result's file. Its metadata has a JSON description under the key `gazetteer`."""
+    found = frozen.find_frozen(home, frozen_id)
+    name = f"{file_name('frozen', found.name)}.parquet"
+    return FileResponse(frozen.frozen_path(home, found), media_type=_PARQUET, filename=name)
+
+
+@router.delete("/frozen/{frozen_id}")
+def remove_frozen_result(home: CurrentHome, frozen_id: int) -> frozen.FrozenResult:
+    """Delete a frozen result and its file."""
+    return frozen.remove_frozen(home, frozen_id)

@@ -1,0 +1,267 @@
+// Draws each element with `data-chart` from its JSON `data-spec`, in the theme's colours, and saves charts as images.
+// A chart reports to the page with the events `chartpick` (a click) and `chartrange` (a drag), which bubble.
+const DAY = 86_400_000;
+const MARGIN = { l: 52, r: 12, t: 8, b: 28 };
+const DATE_FORMATS = { day: "%a %-d %b %Y", week: "week of %-d %b %Y", month: "%B %Y" };
+
+const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const seriesColour = (place) => colour(`series-${(place % 6) + 1}`);
+// Plotly reads tags and %{placeholders} in its labels.
+const plain = (text) => String(text).replace(/[&<>%]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+const shorten = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+const isoDay = (time) => new Date(time).toISOString().slice(0, 10);
+
+let loading;
+function plotly() {
+  loading ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: "/static/plotly.min.js" });
+    script.onload = () => resolve(window.Plotly);
+    script.onerror = reject;
+    document.head.append(script);
+  });
+  return loading;
+}
+
+/** Where each period starts, and where the last one ends. */
+function edgesOf({ dates, by }) {
+  const end = new Date(dates.at(-1));
+  if (by === "month") end.setUTCMonth(end.getUTCMonth() + 1);
+  else end.setUTCDate(end.getUTCDate() + (by === "week" ? 7 : 1));
+  return [...dates.map(Date.parse), end.getTime()];
+}
+
+/** Puts a trace's points in the middle of their periods. */
+function overPeriods({ dates, by }) {
+  return { x: dates, xperiod: { day: DAY, week: 7 * DAY, month: "M1" }[by], xperiod0: dates[0], xhoverformat: DATE_FORMATS[by] };
+}
+
+function axis(settings) {
+  return { fixedrange: true, showgrid: false, zeroline: false, gridcolor: colour("sunken"), linecolor: colour("line"), ...settings };
+}
+
+function timeAxis(spec, settings) {
+  const edges = edgesOf(spec);
+  const range = [isoDay(edges[0]), isoDay(edges.at(-1))];
+  const daily = edges.at(-1) - edges[0] <= 10 * DAY ? { dtick: DAY, tickformat: "%-d %b", ticklabelmode: "period" } : {};
+  return axis({ type: "date", range, showline: true, ticks: "outside", ticklen: 4, tickcolor: colour("line"), ...daily, ...settings });
+}
+
+function valueAxis({ share, series }) {
+  const highest = Math.max(...series.map(({ values }) => values.reduce((a, b) => Math.max(a, b), 0)));
+  const format = share ? { tickformat: ".3~%" } : { tickformat: ",d", dtick: highest < 6 ? 1 : undefined };
+  return { highest, layout: axis({ showgrid: true, rangemode: "tozero", nticks: 6, ...format }) };
+}
+
+/** Labels over the highest marks first; one that would run into another keeps only its number. */
+function markLabels(spec, width) {
+  const edges = edgesOf(spec);
+  const values = spec.series[spec.focus ?? 0].values;
+  const taken = [];
+  return (spec.marks ?? []).flatMap(({ date, number, label }) => {
+    const place = spec.dates.indexOf(date);
+    if (place < 0) return [];
+    const time = (edges[place] + edges[place + 1]) / 2;
+    const x = ((time - edges[0]) / (edges.at(-1) - edges[0])) * width;
+    const reach = 3.4 * label.length + 16;
+    const anchor = x < reach ? "left" : x > width - reach ? "right" : "center";
+    const centre = x + { left: reach, right: -reach, center: 0 }[anchor];
+    const fits = taken.length < 6 && taken.every((other) => Math.abs(other.centre - centre) > other.reach + reach);
+    if (fits) taken.push({ centre, reach });
+    return {
+      x: new Date(time).toISOString(), y: values[place], text: `<b>${number}</b>${fits ? ` ${plain(label)}` : ""}`,
+      xanchor: fits ? anchor : "center", yanchor: "bottom", ax: 0, ay: -9, arrowhead: 0, arrowwidth: 1, arrowcolor: colour("muted"),
+      font: { size: 11.5, color: colour("text") }, bgcolor: colour("surface"), bordercolor: colour("line"), borderpad: 2,
+    };
+  });
+}
+
+function shadeOutside(spec) {
+  if (!spec.chosen) return [];
+  const edges = edgesOf(spec);
+  const [from, to] = [spec.chosen[0], isoDay(Date.parse(spec.chosen[1]) + DAY)];
+  const box = { type: "rect", yref: "paper", y0: 0, y1: 1, line: { width: 0 } };
+  return [
+    { ...box, x0: from, x1: to, fillcolor: colour("accent-soft"), layer: "below" },
+    { ...box, x0: isoDay(edges[0]), x1: from, fillcolor: colour("surface"), opacity: 0.6 },
+    { ...box, x0: to, x1: isoDay(edges.at(-1)), fillcolor: colour("surface"), opacity: 0.6 },
+  ];
+}
+
+const KINDS = {
+  /** {dates, by, series: [{name, values}], share?, focus?, chosen?: [first, last], marks?, draggable?, legend?} */
+  timeline(spec, width) {
+    const asBars = spec.series.length === 1 && spec.dates.length <= width / 2.5;
+    const data = spec.series.map(({ name, values }, place) => ({
+      ...overPeriods(spec), y: values, name: plain(shorten(name, 50)),
+      hovertemplate: spec.share ? "%{y:.3~%}" : "%{y:,}",
+      unselected: { marker: { opacity: 1 } },
+      ...(asBars
+        ? { type: "bar", marker: { color: seriesColour(place), line: { width: 0 } } }
+        : {
+            type: "scatter", mode: spec.dates.length < 3 ? "lines+markers" : "lines",
+            line: { color: seriesColour(place), width: spec.series.length > 1 ? 1.8 : 1.2 },
+            fill: spec.series.length > 1 ? "none" : "tozeroy",
+          }),
+    }));
+    const { highest, layout: yaxis } = valueAxis(spec);
+    if (highest) yaxis.range = [0, highest * 1.16];
+    const layout = {
+      xaxis: timeAxis(spec, { fixedrange: !spec.draggable }), yaxis, bargap: 0.16, hovermode: "x unified",
+      dragmode: spec.draggable ? "select" : false, selectdirection: "h",
+      shapes: shadeOutside(spec), annotations: markLabels(spec, width - MARGIN.l - MARGIN.r),
+    };
+    return { data, layout };
+  },
+
+  /** A low band to go under a timeline: {dates, by, values, name} */
+  band(spec) {
+    const highest = spec.values.reduce((a, b) => Math.max(a, b), 1);
+    const trace = {
+      ...overPeriods(spec), y: spec.values, name: plain(spec.name), type: "bar", hovertemplate: "%{y:,}",
+      marker: { color: colour("muted"), opacity: 0.4, line: { width: 0 } },
+    };
+    const layout = {
+      xaxis: timeAxis(spec, { showticklabels: Boolean(spec.saving), ticks: "" }),
+      yaxis: axis({ range: [0, highest], tickvals: [0, highest], tickformat: ",d" }),
+      margin: { ...MARGIN, b: 8 }, bargap: 0, hovermode: "x unified",
+    };
+    return { data: [trace], layout };
+  },
+
+  /** {dates, by, rows: [name], values: [[value]], share?}; a null value is a period that we do not hold. */
+  heat(spec, width) {
+    const edges = edgesOf(spec);
+    const label = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", year: "numeric", month: "short", day: spec.by === "month" ? undefined : "numeric" });
+    const trace = {
+      type: "heatmap", x: edges.map(isoDay), y: spec.rows.map((_, row) => row), z: spec.values, zmin: 0,
+      text: spec.rows.map((name) => edges.slice(0, -1).map((time) => `${plain(name)}, ${label.format(time)}`)),
+      xgap: spec.dates.length < width / 10 ? 1 : 0, ygap: 2, hoverongaps: false,
+      colorscale: [[0, colour("sunken")], [0.001, colour("accent-soft")], [0.45, seriesColour(0)], [1, colour("text")]],
+      colorbar: { thickness: 8, outlinewidth: 0, tickformat: spec.share ? ".2~%" : ",~f", nticks: 4, xpad: 4 },
+      hovertemplate: `%{text}: <b>${spec.share ? "%{z:.3~%}" : "%{z:,}"}</b><extra></extra>`,
+    };
+    const ticktext = spec.rows.map((name) => `${plain(shorten(name, width < 500 ? 14 : 28))} `);
+    const yaxis = axis({ autorange: "reversed", automargin: true, tickvals: trace.y, ticktext });
+    return { data: [trace], layout: { xaxis: timeAxis(spec), yaxis, height: 70 + 22 * spec.rows.length } };
+  },
+
+  /** {names, values, share?} */
+  bars({ names, values, share }) {
+    const y = names.map((_, row) => row);
+    const trace = {
+      type: "bar", orientation: "h", x: values, y, marker: { color: seriesColour(0) },
+      texttemplate: share ? "%{x:.3~%}" : "%{x:,.4~r}", textposition: "outside", cliponaxis: false,
+    };
+    if (!share && values.every(Number.isInteger)) trace.texttemplate = "%{x:,}";
+    const ticktext = names.map((name) => `${plain(shorten(name, 70))} `);
+    const yaxis = axis({ autorange: "reversed", automargin: true, tickvals: y, ticktext });
+    return { data: [trace], layout: { xaxis: axis({ visible: false }), yaxis, height: 40 + 26 * names.length } };
+  },
+};
+
+function figureOf(element, width, extra = {}) {
+  const spec = { ...JSON.parse(element.dataset.spec), marks: element.marks, ...extra };
+  const { data, layout } = KINDS[element.dataset.chart](spec, width);
+  const themed = {
+    margin: MARGIN, showlegend: Boolean(spec.legend) && data.length > 1, dragmode: false,
+    paper_bgcolor: colour("surface"), plot_bgcolor: colour("surface"),
+    font: { family: colour("sans"), size: 12, color: colour("muted") },
+    legend: { orientation: "h", x: 0, y: -0.12, yanchor: "top", itemclick: false, itemdoubleclick: false },
+    hoverlabel: { bgcolor: colour("surface"), bordercolor: colour("line"), font: { color: colour("text") }, namelength: 40 },
+  };
+  return { spec, data, layout: { ...themed, ...layout } };
+}
+
+function listen(element, spec) {
+  if (!spec.dates) return;
+  const edges = edgesOf(spec);
+  const placeOf = (time) => Math.min(Math.max(edges.findLastIndex((edge) => edge <= time), 0), spec.dates.length - 1);
+  const days = (first, last) => ({ first: spec.dates[first], last: isoDay(edges[last + 1] - DAY) });
+  const tell = (name, detail) => element.dispatchEvent(new CustomEvent(name, { bubbles: true, detail }));
+  element.on("plotly_click", ({ points, event }) => {
+    const pointer = event.clientY - element.getBoundingClientRect().top;
+    const distance = (point) => Math.abs((point.bbox?.y0 ?? 0) - element.offsetTop - pointer);
+    const point = points.toSorted((a, b) => distance(a) - distance(b))[0];
+    const [row, place] = Array.isArray(point.pointIndex) ? point.pointIndex : [point.curveNumber, point.pointIndex];
+    tell("chartpick", { row, ...days(place, place) });
+  });
+  element.on("plotly_selected", (selection) => {
+    if (!selection?.range) return;
+    const places = selection.range.x.map((text) => placeOf(Date.parse(text.slice(0, 10))));
+    tell("chartrange", days(Math.min(...places), Math.max(...places)));
+  });
+}
+
+async function draw(element) {
+  const Plotly = await plotly();
+  if (!element.isConnected || !element.clientWidth) return;
+  const isNew = !element.layout;
+  element.drawnWidth = element.clientWidth;
+  const { spec, data, layout } = figureOf(element, element.clientWidth);
+  const size = { width: element.clientWidth, height: layout.height ?? element.clientHeight };
+  await Plotly.react(element, data, { ...layout, ...size }, { displayModeBar: false, doubleClick: false, showTips: false });
+  if (isNew) listen(element, spec);
+}
+
+const resizing = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    if (!target.isConnected) {
+      resizing.unobserve(target);
+      if (target.layout) window.Plotly.purge(target);
+    } else if (target.clientWidth !== target.drawnWidth) draw(target);
+  }
+});
+
+/** Draws the charts inside `root`, now and whenever their width changes. Hidden ones exist only to be saved. */
+export function drawCharts(root = document) {
+  for (const element of root.querySelectorAll("[data-chart]:not([hidden])")) resizing.observe(element);
+}
+
+/** Puts numbered labels on a timeline: [{date, number, label}], the most important first. */
+export function markChart(element, marks) {
+  element.marks = marks;
+  draw(element);
+}
+
+async function pictureOfChart(element, width) {
+  const { data, layout } = figureOf(element, width, { legend: true, saving: true, draggable: false });
+  const margin = { ...MARGIN, l: 70, r: 70, b: 50 };
+  const size = { width, height: (layout.height ?? 440) + 20 };
+  const picture = new Image();
+  picture.src = await (await plotly()).toImage({ data, layout: { ...layout, margin } }, { format: "png", scale: 2, ...size });
+  await picture.decode();
+  return picture;
+}
+
+/** The links of an element, such as a word cloud, each where it stands. */
+function pictureOfWords(element, width) {
+  const frame = element.getBoundingClientRect();
+  const scale = Math.min((2 * (width - 60)) / frame.width, 3.5);
+  const canvas = Object.assign(document.createElement("canvas"), { width: 2 * width, height: scale * frame.height + 40 });
+  const pen = Object.assign(canvas.getContext("2d"), { textBaseline: "middle", textAlign: "center" });
+  pen.setTransform(scale, 0, 0, scale, width - (scale * frame.width) / 2, 20);
+  for (const word of element.querySelectorAll("a")) {
+    const [box, style] = [word.getBoundingClientRect(), getComputedStyle(word)];
+    Object.assign(pen, { font: `${style.fontWeight} ${style.fontSize} ${style.fontFamily}`, fillStyle: style.color });
+    pen.fillText(word.textContent, box.x - frame.x + box.width / 2, box.y - frame.y + box.height / 2);
+  }
+  return canvas;
+}
+
+/** Saves a PNG that carries its own title and source, since it will be seen without the page. */
+export async function saveImage(element, { name, title, caption }) {
+  const width = 1100;
+  const picture = await (element.dataset.chart ? pictureOfChart : pictureOfWords)(element, width);
+  const canvas = Object.assign(document.createElement("canvas"), { width: 2 * width, height: picture.height + 200 });
+  const pen = Object.assign(canvas.getContext("2d"), { fillStyle: colour("surface") });
+  pen.fillRect(0, 0, canvas.width, canvas.height);
+  pen.drawImage(picture, 0, 120);
+  Object.assign(pen, { font: `600 38px ${colour("sans")}`, fillStyle: colour("text") });
+  pen.fillText(shorten(title, 110), 48, 76, canvas.width - 96);
+  Object.assign(pen, { font: `23px ${colour("sans")}`, fillStyle: colour("muted") });
+  pen.fillText(shorten(caption, 220), 48, canvas.height - 36, canvas.width - 96);
+  Object.assign(document.createElement("a"), { href: canvas.toDataURL(), download: `${name}.png` }).click();
+}
+
+document.addEventListener("themechange", () => document.querySelectorAll("[data-chart]").forEach(draw));
+drawCharts();
