@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from gazetteer.data.analysers.sensitive.values import BREAK, is_card, joined, ma
 
 _FREQUENT = 10
 _BINS = 20
+_INNER_EDGES = np.arange(1.0, _BINS)
 _SHOWN_LENGTH = 120
 #: A column of short words gives this many of its values to the tokens, so that a search finds a rare one.
 _CATEGORIES = 300
@@ -77,9 +77,9 @@ def describe_text(
     if " " in text and not (entity and entity.kind in PLACES) and (unnamed := mask_names(text, names)) != text:
         text, kinds = unnamed, kinds | {"person_name"}
     values = text.split(BREAK)
-    shown, texts = [_shortened(value) for value in values[: len(shown)]], values[len(shown) :]
+    shown, texts = [_shown(column, value) for value in values[: len(shown)]], values[len(shown) :]
     counts = _frequent_counts(column)
-    fields: dict[str, Any] = {"frequent": _frequent([_shortened(text) for text in texts[: len(counts)]], counts)}
+    fields: dict[str, Any] = {"frequent": _frequent([_shown(column, text) for text in texts[: len(counts)]], counts)}
     if ends:
         fields["minimum"], fields["maximum"] = shown[-2:]
     if column.kind == "text" and len(column.ordered):
@@ -106,14 +106,9 @@ def _frequent(values: list[Any], counts: list[int]) -> list[dict[str, Any]]:
 
 def _histogram(column: Column) -> list[int]:
     bins = int(min(_BINS, column.high - column.low + 1)) if column.whole else _BINS if column.high > column.low else 1
-    shares = _inner_edges(bins)
-    edges = column.ordered.searchsorted(column.low * (1 - shares) + column.high * shares).tolist()
+    step = column.high / bins - column.low / bins
+    edges = column.ordered.searchsorted(_INNER_EDGES[: bins - 1] * step + column.low).tolist()
     return [end - start for start, end in zip([0, *edges], [*edges, len(column.ordered)], strict=True)]
-
-
-@cache
-def _inner_edges(bins: int) -> NDArray[np.float64]:
-    return np.arange(1, bins) / bins
 
 
 def _mask_cards(values: list[Value]) -> bool:
@@ -123,5 +118,7 @@ def _mask_cards(values: list[Value]) -> bool:
     return bool(places)
 
 
-def _shortened(text: str) -> str:
+def _shown(column: Column, text: str) -> Value:
+    if column.kind == "integer" and text[-1:].isdigit():
+        return int(text)
     return text if len(text) <= _SHOWN_LENGTH else text[: _SHOWN_LENGTH - 1] + "…"

@@ -86,7 +86,7 @@ def _patterned(labels: list[str]) -> Guess | None:
 
 def _matched(column: Column, values: list[str], known: _Reference, least_matches: int) -> Guess | None:
     hinted = not _HINTS[known.kind].isdisjoint(column.name.words)
-    if not hinted and len(values) < least_matches:
+    if not hinted and (len(values) < least_matches or known.known().isdisjoint(values[:5])):
         return None
     matches = sum(map(known.known().__contains__, values))
     share = matches / len(values)

@@ -1,18 +1,18 @@
 """Keyed 64-bit hashes by published algorithms: XXH3 for text, and SplitMix64's finaliser for numbers."""
 
-from functools import cache
 from typing import TypeAlias
 
 import numpy as np
-import polars as pl
-import polars_hash
 import pyarrow as pa
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 Hashes: TypeAlias = NDArray[np.uint64]
 NULL = 0
 #: Differs from NULL in the last bit alone, which checksums drop: CSV cannot tell the two apart.
 BLANK = 1
+#: Up to here a loop is about as fast as a call of Polars, and a worker with only small files need not load it.
+_FEW_TEXTS = 10_000
 
 
 def mix(values: Hashes) -> Hashes:
@@ -34,11 +34,13 @@ def hash_numbers(numbers: NDArray[np.float64], secret: bytes) -> Hashes:
 
 def hash_texts(texts: list[pa.Array], secret: bytes) -> Hashes:
     """One row for each array. What stands in the place of a null is undefined."""
-    frame = pl.Series("text", pa.chunked_array(texts)).to_frame()
-    hashes = frame.select(_xxh3(secret)).to_series()
-    return (hashes.fill_null(NULL) if hashes.has_nulls() else hashes).to_numpy().reshape(len(texts), -1)
+    seed, column = int.from_bytes(secret[8:16]), pa.chunked_array(texts)
+    if len(column) <= _FEW_TEXTS:
+        hashes = np.array([xxh3_64_intdigest(text or b"", seed) for text in column.to_pylist()], np.uint64)
+    else:
+        import polars as pl
+        import polars_hash
 
-
-@cache
-def _xxh3(secret: bytes) -> pl.Expr:
-    return polars_hash.col("text").nchash.xxh3_64(seed=int.from_bytes(secret[8:16]))
+        xxh3 = polars_hash.col("text").nchash.xxh3_64(seed=seed).fill_null(NULL)
+        hashes = pl.Series("text", column).to_frame().select(xxh3).to_series().to_numpy()
+    return hashes.reshape(len(texts), -1)

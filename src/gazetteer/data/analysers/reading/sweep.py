@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,8 @@ def _sweep(table: Table, as_text: set[int], options: ContentOptions) -> Sweep:
             sweep.store.close()
             sweep = Sweep(first, as_text, options)
             sweep.add([array for _, array in first])
-        _add_while_reading(sweep, slices)
+        if second := next(slices, None):
+            _add_while_reading(sweep, chain([second], slices))
     except BaseException:
         sweep.store.close()
         raise

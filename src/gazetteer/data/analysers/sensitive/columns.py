@@ -102,9 +102,9 @@ def _by_national_scheme(column: Column, values: list[str], hint: Hint) -> Guess 
     hinted = hint.kind == "national_id"
     if hint.names_other_number or column.name.is_measure or (len(values) < 5 and not hinted):
         return None
-    for scheme in Counter(scheme for value in values[:2] for scheme in schemes_of(value.strip())):
+    for scheme in Counter(scheme for value in values[:3] for scheme in schemes_of(value.strip())):
         valid = sum(scheme.accepts(value.strip()) for value in values)
-        if valid >= 0.8 * len(values):
+        if valid >= max(0.6 * len(values), 1 if hinted else 5):
             noun = f"valid {scheme.noun} numbers"
             return Guess.counted(
                 "national_id", 0.9 * valid / len(values) + 0.1 * hinted, valid, len(values), noun, hinted

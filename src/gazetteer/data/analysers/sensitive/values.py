@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Callable
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from stdnum import luhn
@@ -21,15 +22,17 @@ _PHONE = re.compile(
     r"(?:\+|\(\+|00(?=[1-9]\d{0,2}[ .(-]))(?!\d+\.\d+$)[1-9].{7,}"  # international
     r"|(?:1[ .-]?)?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"  # North American
     r"|\(\d{2,6}\) ?\d[\d .-]{4,}|\d \(\d{3}\) [\d -]{7,}"  # an area code in brackets
-    r"|0\d{1,4}(?:[ /]{1,3}\d{2,8}){1,4}|0\d(?:[.-]\d\d){4}|0\d{1,3}-\d{3,4}-\d{4}"  # a trunk prefix
+    r"|0\d{1,4}(?:[ /]{1,3}\d{2,8}){1,4}|0\d(?:[.-]\d\d){4}"  # a trunk prefix
+    r"|0\d{1,4}-(?:\d{3,4}-\d{4}|\d{6,8}|\d{2,4}(?: \d{2,3}){1,2})"
 )
-_NOT_A_NUMBER = re.compile(
-    r"-?\d+\.\d+(?:[ -]+\d+\.\d+)*|(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:[ /-].*)?"
+_DATE = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})"
+_HARMLESS = re.compile(
+    rf"\(?(?:\d+\.\d+(?:[ (-]+\d+\.\d+)*|{_DATE}(?: \d\d?|[ /-]+{_DATE})?|\d{{4}}[ (/-]+[12]\d{{3}})"
 )
 _SECRET_KEYS = r"pass(?:word|wd|phrase|wort)|pwd|secret|api[_ -]?key|access[_-]?key|token|signature|cvv|cvc"
 _PERSONAL_KEYS = r"(?:first|last|full|given|family|sur|middle)[_ -]?name|phone|mobile|ssn|passport|national[_ -]?id"
 _NOT_DIGITS = re.compile(r"\D")
-_SHAPES = bytes(57 if chr(code).isdigit() and code < 128 else code for code in range(256))
+_SHAPES = bytes.maketrans(b"0123456789" + ascii_uppercase.encode(), b"9" * 10 + b"A" * 26)
 
 
 def is_card(digits: str) -> bool:
@@ -58,7 +61,7 @@ def _ip_address(match: re.Match[str]) -> str | None:
 
 def _number(match: re.Match[str]) -> str | None:
     text, digits = match[0], only_digits(match[0])
-    if len(digits) < 7 or _NOT_A_NUMBER.fullmatch(text):
+    if len(digits) < 7 or _HARMLESS.fullmatch(text):
         return None
     if is_card(digits):
         return "card"
@@ -68,11 +71,11 @@ def _number(match: re.Match[str]) -> str | None:
         return "phone"
     before, after = match.string[match.start() - 1 : match.start()], match.string[match.end() : match.end() + 1]
     # A bare number among words has no column to tell what it is, so it is hidden to be safe.
-    return "number" if (before + after).strip(BREAK) and not re.fullmatch(r"\d{4} ?- ?\d{4}", text) else None
+    return "number" if (before + after).strip(BREAK) else None
 
 
 class _Detector(NamedTuple):
-    #: The search is skipped unless the text holds one of these, with 9 for any digit and spacing left out.
+    #: The search is skipped unless the text holds one of these, with 9 for a digit, A for a capital, and no spacing.
     triggers: tuple[bytes, ...]
     pattern: re.Pattern[str]
     #: The kind of a match, or None where it is harmless.
@@ -82,8 +85,8 @@ class _Detector(NamedTuple):
 _DETECTORS = [
     _Detector(triggers, re.compile(pattern), judge)
     for triggers, pattern, judge in (
-        ((b"PRIVATEKEY",), r"-----BEGIN [A-Z ]*PRIVATE KEY[^\0]*", lambda _: "secret"),
-        ((b"://",), r"(?<=://)[^\s\0/@:]*:[^\s\0/]+(?=@)", lambda _: "secret"),
+        ((b"A" * len("BEGINPRIVATEKEY"),), r"-----BEGIN [A-Z ]*PRIVATE KEY[^\0]*", lambda _: "secret"),
+        ((b"@",), r"(?<=://)[^\s\0/@:]*:[^\s\0/]+(?=@)", lambda _: "secret"),
         (
             (b"9", b"_"),
             r"\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|whsec_"
@@ -92,7 +95,7 @@ _DETECTORS = [
         ),
         ((b"$",), r"\$(?:9|2[aby]|argon2\w*|scrypt|[156y])\$[^\s\0]{20,}", lambda _: "secret"),
         (
-            (b":", b"=", b"wordis"),
+            (b":", b"=", b"wordis", b'",'),
             rf"""(?i)(?:(?P<secret>{_SECRET_KEYS})|{_PERSONAL_KEYS}|(?<=")name(?="))"""
             r"""(?:\\?["']? ?[:=]|(?<=word) is|", (?="))"""
             r""" ?(?:"[^"\0]+"|'[^'\0]+'|(?(secret)[^\s\0&]+|[^\0,;&}]+))""",
@@ -111,13 +114,19 @@ _DETECTORS = [
         ((b"9.9",), r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)", _ip_address),
         ((b":",), r"(?<![\w:])(?=[\w:]*(?:::|(?::\w+){7}))[0-9A-Fa-f:]{3,39}(?![\w:])", _ip_address),
         (
-            (b"9999", b"99A", b"99B", b"99C", b"99D", b"99E", b"99H", b"99L", b"99M", b"99P", b"99R", b"99S", b"99T"),
+            (b"9999", b"99A"),
             r"\b(?:[A-Z]{2} \d\d \d\d \d\d [A-Z]|(?=[\d-]*[A-Z])[A-Z0-9][A-Z0-9-]{7,17})\b",
             lambda match: "national_id" if any(schemes_of(match[0])) else None,
         ),
         (
+            (b"9" * 13,),
+            r"(?<![0-9A-Za-z])(?<!\d\.)(?:\d{13,19}|\d{4}(?:[ -]\d{4}){3})(?![0-9A-Za-z])",
+            lambda match: "card" if is_card(only_digits(match[0])) else None,
+        ),
+        (
             (b"9999999", b"9.99"),
-            r"(?<![0-9A-Za-z_])(?<![0-9A-Za-z][-.])\(?\+?\(?\d(?:[ ()./\u00a0-]{0,3}\d){6,40}(?![0-9]|[A-Za-wyz_]|-\w)",
+            r"(?=[\d(+])(?<![0-9A-Za-z])(?<![0-9A-Z]-)(?<![0-9a-f]{4}-)(?<!\d\.)"
+            r"\(?\+?\(?\d(?:[ ()./\u00a0-]{0,3}\d){6,40}(?![0-9]|[A-Za-wyz_]|-\w)",
             _number,
         ),
     )
@@ -130,7 +139,7 @@ def mask(text: str, *, certain_only: bool = False) -> tuple[str, set[str]]:
     The kinds `number` and `personal` are precautions, which `certain_only` leaves out.
     """
     kinds: set[str] = set()
-    shape = text.encode(errors="replace").translate(_SHAPES, b" ()/-" if "://" not in text else b" ()-")
+    shape = text.encode(errors="replace").translate(_SHAPES, b" ()/-\xc2\xa0")
 
     def replace(match: re.Match[str]) -> str:
         kind = detector.judge(match)

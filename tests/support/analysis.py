@@ -1,0 +1,28 @@
+"""Analyses tables in this process."""
+
+import pyarrow as pa
+
+from gazetteer.data.analysers.analyse import analyse_content
+from gazetteer.data.analysers.content import ContentOptions
+from gazetteer.data.analysers.models import ContentProfile
+from gazetteer.data.formats.table import Table
+
+SECRET = bytes(range(32))
+
+
+def as_table(data, batch_rows=None, **fields):
+    data = data if isinstance(data, pa.Table) else pa.table(data)
+    return Table("parquet", data.schema, lambda: iter(data.to_batches(batch_rows)), **fields)
+
+
+def analyse(data, *, secret=SECRET, exact_rows=10**6, sample_rows=20_000, **fields):
+    table = data if isinstance(data, Table) else as_table(data, **fields)
+    return analyse_content(table, ContentOptions(secret, exact_rows, sample_rows))
+
+
+def profile(data, **options):
+    return ContentProfile.model_validate_json(analyse(data, **options).profile)
+
+
+def column(values, name="field", **options):
+    return profile({name: values}, **options).columns[0]
