@@ -35,7 +35,6 @@ def create_app(home: Home, *, exposed: bool = False) -> FastAPI:
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         dependencies=[Depends(check_role)],
-        exception_handlers=dict.fromkeys(EXPECTED, answer_error),
         middleware=[
             Middleware(SecurityHeaders),
             Middleware(Observer, meter.traffic, home.settings.log_requests),
@@ -51,5 +50,7 @@ def create_app(home: Home, *, exposed: bool = False) -> FastAPI:
         app.include_router(module.router)
         app.state.navigation += getattr(module, "NAVIGATION", [])
     app.state.navigation.sort(key=lambda link: link.order)
+    for kind in EXPECTED:
+        app.add_exception_handler(kind, answer_error)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     return app

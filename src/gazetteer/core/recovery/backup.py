@@ -6,6 +6,7 @@ import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from gazetteer import __version__
@@ -28,7 +29,7 @@ SCRATCH_PREFIX = ".gazetteer-partial-"
 class Manifest(Model):
     version: str
     format: str
-    made_at: str
+    made_at: datetime
     rows: dict[str, int]
     files: int
 
@@ -58,11 +59,11 @@ def back_up(
 
 
 def _write(file: Path, database: Database, home: Path, files: list[Path], progress: Progress) -> Manifest:
-    record, made_at = file.with_name(RECORD), iso_time(time.time())
+    record, made_at = file.with_name(RECORD), datetime.now(UTC).replace(microsecond=0)
     with closing(Database(record)) as copy:
         rows = copy_record(database, copy, progress)
         with copy.read() as connection:
-            revision = migrations.stored_revision(connection)
+            revision = str(migrations.stored_revision(connection))
     file.touch(mode=0o600)
     with file.open("wb") as stream:
         with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:

@@ -6,7 +6,7 @@ import shutil
 import time
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 from sqlalchemy import literal, select
 
@@ -45,7 +45,7 @@ def list_snapshots(home: Path, limit: int | None = None, offset: int = 0) -> Sna
     found = [
         Snapshot(
             file=str(file),
-            reason=name[2],
+            reason=cast(Reason, name[2]),
             taken_at=datetime.strptime(name[1], _STAMP).replace(tzinfo=UTC),
             size=file.stat().st_size,
         )
