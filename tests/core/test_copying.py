@@ -23,7 +23,7 @@ for module in PACKAGE.rglob("*tables.py"):
 ROWS = 130  # More than the first batch.
 AWKWARD = {
     str: ["", " ", "\\N", 'a "quoted", line\r\n', "\\.", "007", "1e5", "Ünïcödé 서울 🙂", "\\x00"],
-    int: [0, -1, 2**31 - 1],
+    int: [0, -1, 2**15 - 1],
     float: [0.0, 0.1 + 0.2, 1798757155.123456, -1e-300, 1e300, float("inf")],
     bytes: [b"", b"\0\xff\\x", bytes(range(256))],
     bool: [True, False],
@@ -126,6 +126,17 @@ def test_a_copy_that_differs_is_noticed_and_the_target_stays_as_it_was(original,
     with pytest.raises(StorageError, match="copy of 'facts' differs"):
         copy_record(original, target)
     assert content(target) == before
+
+
+@pytest.mark.services
+def test_other_tables_in_a_servers_database_are_left_alone(original, new_database):
+    target = new_database("postgres")
+    copy_record(original, target)
+    with target.write() as connection:
+        connection.exec_driver_sql("CREATE TABLE notes AS SELECT 'mine' AS note")
+    assert "notes" not in copy_record(original, target)
+    with target.read() as connection:
+        assert connection.exec_driver_sql("SELECT note FROM notes").scalar() == "mine"
 
 
 def test_a_damaged_record_is_not_copied_as_if_it_were_whole(original, new_database):

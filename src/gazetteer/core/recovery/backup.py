@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -12,7 +11,6 @@ from pathlib import Path
 from gazetteer import __version__
 from gazetteer.core import migrations
 from gazetteer.core.database import Database
-from gazetteer.core.display import iso_time
 from gazetteer.core.errors import InputError, StorageError
 from gazetteer.core.home import RECORD_FILE
 from gazetteer.core.model import Model
@@ -21,8 +19,9 @@ from gazetteer.core.recovery.copying import copy_record
 
 MANIFEST, RECORD, FILES = "gazetteer-backup.json", "record.db", "files/"
 SNAPSHOTS = "snapshots"
+RECORD_FILES = [RECORD_FILE + ending for ending in ("", "-wal", "-shm", "-journal")]
 #: Names at the top of a home that a backup leaves out: the record goes in apart, and the rest is derived from it.
-LEFT_OUT = frozenset({"index", "cache", SNAPSHOTS, *(RECORD_FILE + end for end in ("", "-wal", "-shm", "-journal"))})
+LEFT_OUT = frozenset({"index", "cache", SNAPSHOTS, *RECORD_FILES})
 SCRATCH_PREFIX = ".gazetteer-partial-"
 
 
@@ -46,12 +45,12 @@ def back_up(
     file = file.expanduser().resolve()
     if file.is_dir() or not file.parent.is_dir():
         raise InputError(f"Cannot write a backup at {file}. Name a file in a folder that exists.")
-    if file.exists() and not (replace and zipfile.is_zipfile(file)):
+    if file.exists() and not (replace and _is_backup(file)):
         raise InputError(f"{file} exists. Choose another name or, to replace an earlier backup, add --force.")
     try:
         with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=file.parent) as scratch:
             partial = Path(scratch, "backup")
-            manifest = _write(partial, database, home, list(_home_files(home, file)), progress)
+            manifest = _write(partial, database, home, list(_home_files(home)), progress)
             partial.replace(file)
     except OSError as error:
         raise StorageError(f"Cannot write the backup {file}: {error.strerror}. The home is unchanged.") from error
@@ -81,18 +80,18 @@ def _write(file: Path, database: Database, home: Path, files: list[Path], progre
     return manifest
 
 
-def _home_files(folder: Path, backup: Path, left_out: frozenset[str] = LEFT_OUT) -> Iterator[Path]:
+def _home_files(folder: Path, left_out: frozenset[str] = LEFT_OUT) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if path.name in left_out or path.name.startswith(SCRATCH_PREFIX) or path.name == "lost+found":
             continue
         if path.is_dir() and not path.is_symlink():
-            yield from _home_files(path, backup, frozenset())
-        elif path.is_file() and path != backup and not _is_backup(path):
+            yield from _home_files(path, frozenset())
+        # Backups that someone keeps in the home would nest, each twice the size of the last.
+        elif path.is_file() and not _is_backup(path):
             yield path
 
 
 def _is_backup(file: Path) -> bool:
-    """Backups that someone keeps in the home would otherwise nest, each twice the size of the last."""
     with suppress(zipfile.BadZipFile, FileNotFoundError), zipfile.ZipFile(file) as archive:
         return MANIFEST in archive.namelist()
     return False

@@ -6,7 +6,23 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import JSON, Connection, MetaData, Table, Text, cast, delete, func, select, text, type_coerce
+from sqlalchemy import (
+    JSON,
+    Connection,
+    MetaData,
+    NullPool,
+    Table,
+    TableClause,
+    Text,
+    cast,
+    create_engine,
+    delete,
+    func,
+    inspect,
+    select,
+    text,
+    type_coerce,
+)
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.schema import AddConstraint, DropConstraint
 
@@ -33,21 +49,29 @@ def copy_record(source: Database, target: Database, progress: Progress = silent)
             return _copy_pages(reading, target, progress)
         with target.write() as writing:
             # One transaction, so a copy that fails leaves the target as it was.
-            _drop_record(writing)
+            _reflected(writing).drop_all(writing)
+            writing.exec_driver_sql("DROP TABLE IF EXISTS alembic_version")
             migrations.run_migrations(writing, revision)
             return _copy_rows(reading, writing, progress)
 
 
-def stored_tables(connection: Connection) -> list[Table]:
-    """As the database describes them, since a record that awaits migration differs from this program's schema."""
+def table_names(connection: Connection) -> list[str]:
+    """The record's tables in its stored format, which may be older than this program's schema."""
+    revision = migrations.stored_revision(connection)
+    if revision is None:
+        return []
+    if _is_sqlite(connection):
+        return sorted(set(inspect(connection).get_table_names()) - {"alembic_version"})
+    # A server's database may also hold someone else's tables, so the migrations say which are ours.
+    with create_engine("sqlite://", poolclass=NullPool).begin() as model:
+        migrations.run_migrations(model, revision)
+        return table_names(model)
+
+
+def _reflected(connection: Connection) -> MetaData:
     found = MetaData()
-    found.reflect(connection)
-    return [table for _, table in sorted(found.tables.items()) if table.name != "alembic_version"]
-
-
-def _drop_record(connection: Connection) -> None:
-    if migrations.stored_revision(connection) is not None:
-        stored_tables(connection)[0].metadata.drop_all(connection)
+    found.reflect(connection, only=table_names(connection))
+    return found
 
 
 def _copy_pages(reading: Connection, target: Database, progress: Progress) -> dict[str, int]:
@@ -67,17 +91,16 @@ def _copy_pages(reading: Connection, target: Database, progress: Progress) -> di
     with target.write() as connection:
         if (verdict := connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()) != "ok":
             raise StorageError(f"The record is damaged ({verdict}). Use `gazetteer restore` with an earlier backup.")
-        tables = stored_tables(connection)
-        for table in tables:
-            if table.name in NOT_COPIED:
-                connection.execute(delete(table))
-        return {table.name: _count(connection, table) for table in tables if table.name not in NOT_COPIED}
+        names = set(table_names(connection))
+        for name in names & NOT_COPIED:
+            connection.execute(delete(TableClause(name)))
+        return {name: _count(connection, TableClause(name)) for name in sorted(names - NOT_COPIED)}
 
 
 def _copy_rows(reading: Connection, writing: Connection, progress: Progress) -> dict[str, int]:
     from gazetteer.core.frames import insert_frame
 
-    tables = [table for table in stored_tables(writing) if table.name not in NOT_COPIED]
+    tables = [table for name, table in _reflected(writing).tables.items() if name not in NOT_COPIED]
     counts = {table.name: _count(reading, table) for table in tables}
     total, done = sum(counts.values()), 0
     with _references_checked_last(writing, tables):
@@ -99,7 +122,7 @@ def _copy_rows(reading: Connection, writing: Connection, progress: Progress) -> 
     return counts
 
 
-def _count(connection: Connection, table: Table) -> int:
+def _count(connection: Connection, table: TableClause) -> int:
     return connection.execute(select(func.count()).select_from(table)).scalar_one()
 
 

@@ -3,13 +3,13 @@
 import re
 import shutil
 import tempfile
-import time
 import zipfile
 import zlib
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from pydantic import ValidationError
+from sqlalchemy import inspect
 
 from gazetteer.core import migrations
 from gazetteer.core.database import Database
@@ -17,8 +17,17 @@ from gazetteer.core.errors import InputError, StorageError
 from gazetteer.core.home import RECORD_FILE, Home
 from gazetteer.core.model import Model
 from gazetteer.core.progress import Progress, silent
-from gazetteer.core.recovery.backup import FILES, LEFT_OUT, MANIFEST, RECORD, SCRATCH_PREFIX, SNAPSHOTS, Manifest
-from gazetteer.core.recovery.copying import copy_record, stored_tables
+from gazetteer.core.recovery.backup import (
+    FILES,
+    LEFT_OUT,
+    MANIFEST,
+    RECORD,
+    RECORD_FILES,
+    SCRATCH_PREFIX,
+    SNAPSHOTS,
+    Manifest,
+)
+from gazetteer.core.recovery.copying import copy_record
 from gazetteer.core.recovery.occupancy import refuse_if_occupied
 from gazetteer.core.recovery.snapshots import holds_anything, take_snapshot
 from gazetteer.core.settings import FILE_NAME, load_settings
@@ -48,12 +57,15 @@ def restore_record(file: Path, home: Path, *, replace: bool = False, progress: P
     ):
         if target.file:
             target.file.touch(mode=0o600)
-        if not replace and (_is_damaged(target) or holds_anything(target)):
+        is_damaged = _is_damaged(target)
+        if not is_damaged:
+            _refuse_if_foreign(target)
+        if not replace and (is_damaged or holds_anything(target)):
             raise InputError(
                 f"The home at {home} is not empty. Choose another --home, or add --force to replace what it holds."
             )
         _unpack(file, Path(scratch), progress)
-        previous = _set_aside(home, target, progress)
+        previous = _move_remains(home, target) if is_damaged else _save_present(home, target, progress)
         with closing(Database(Path(scratch, RECORD))) as source:
             copy_record(source, target, progress)
         notes = _place_files(Path(scratch, FILES), home)
@@ -65,9 +77,9 @@ def copy_home(home: Home, database_url: str, progress: Progress = silent) -> Cop
     # What a running server wrote after the copy began would be left behind.
     refuse_if_occupied(home.database)
     with closing(Database(database_url)) as target:
+        _refuse_if_foreign(target)
         if holds_anything(target):
             raise InputError("That database holds a record already. Name an empty one.")
-        _refuse_if_foreign(target)
         refuse_if_occupied(target)
         return Copied(rows=copy_record(home.database, target, progress))
 
@@ -107,27 +119,30 @@ def _is_damaged(database: Database) -> bool:
         return True
 
 
-def _set_aside(home: Path, database: Database, progress: Progress) -> str | None:
-    """Keeps what the home holds now, so that restoring the wrong backup loses nothing."""
-    if _is_damaged(database):
-        database.close()
-        folder = home / SNAPSHOTS / f"damaged-{time.time_ns()}"
-        folder.parent.mkdir(mode=0o700, exist_ok=True)
-        folder.mkdir(mode=0o700)
-        for file in list(home.glob(f"{RECORD_FILE}*")):
-            shutil.move(file, folder)
-        (home / RECORD_FILE).touch(mode=0o600)
-        return str(folder)
-    _refuse_if_foreign(database)
+def _save_present(home: Path, database: Database, progress: Progress) -> str | None:
+    """Restoring the wrong backup must lose nothing."""
     refuse_if_occupied(database)
     return take_snapshot(home, database, "restore", progress).file if holds_anything(database) else None
+
+
+def _move_remains(home: Path, database: Database) -> str:
+    with suppress(StorageError):  # The damage may hide the leases too.
+        refuse_if_occupied(database)
+    database.close()
+    (home / SNAPSHOTS).mkdir(mode=0o700, exist_ok=True)
+    folder = tempfile.mkdtemp(prefix="damaged-", dir=home / SNAPSHOTS)
+    for name in RECORD_FILES:
+        with suppress(FileNotFoundError):
+            shutil.move(home / name, folder)
+    (home / RECORD_FILE).touch(mode=0o600)
+    return folder
 
 
 def _refuse_if_foreign(database: Database) -> None:
     with database.read() as connection:
         revision = migrations.stored_revision(connection)
-        if revision is None and (tables := stored_tables(connection)):
-            raise InputError(f"That database holds other tables, such as '{tables[0].name}'. Name an empty one.")
+        if revision is None and (tables := inspect(connection).get_table_names()):
+            raise InputError(f"That database holds other tables, such as '{tables[0]}'. Name an empty one.")
         migrations.needs_upgrade(revision)
 
 

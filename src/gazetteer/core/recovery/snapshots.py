@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, TypeAlias, cast
 
-from sqlalchemy import literal, select
+from sqlalchemy import TableClause, literal, select
 
-from gazetteer.core import display, migrations
+from gazetteer.core import display
 from gazetteer.core.database import Database
 from gazetteer.core.errors import StorageError
 from gazetteer.core.home import Home
@@ -18,7 +18,7 @@ from gazetteer.core.leases import hold
 from gazetteer.core.model import Model
 from gazetteer.core.progress import Progress, silent
 from gazetteer.core.recovery.backup import SCRATCH_PREFIX, SNAPSHOTS, Backup, back_up
-from gazetteer.core.recovery.copying import NOT_COPIED, stored_tables
+from gazetteer.core.recovery.copying import NOT_COPIED, table_names
 
 Reason: TypeAlias = Literal["scheduled", "requested", "migration", "restore"]
 _STAMP = "%Y%m%dT%H%M%S.%fZ"
@@ -90,9 +90,7 @@ def keep_snapshots(home: Home) -> None:
 
 def holds_anything(database: Database) -> bool:
     with database.read() as connection:
-        if migrations.stored_revision(connection) is None:
-            return False
-        tables = [table for table in stored_tables(connection) if table.name not in _HOUSEKEEPING]
+        tables = [TableClause(name) for name in table_names(connection) if name not in _HOUSEKEEPING]
         return any(connection.scalar(select(literal(1)).select_from(table).limit(1)) for table in tables)
 
 
