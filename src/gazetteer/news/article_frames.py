@@ -11,7 +11,7 @@ from gazetteer.news import stamps
 from gazetteer.news.article_words import add_words
 from gazetteer.news.articles import PUBLISHED, load_brands
 from gazetteer.news.headlines import MAX_ENDING_LENGTH, SEPARATOR, headline
-from gazetteer.news.tables import articles, origins, outlets, pages
+from gazetteer.news.tables import articles, origins, outlets, pages, sitemaps
 
 HAS_ENDING = f"(?:{SEPARATOR}).{{1,{MAX_ENDING_LENGTH}}}$"
 _STAMP = pl.col("stamp")
@@ -19,17 +19,18 @@ _ZONE = _STAMP % stamps.ZONES
 
 
 def article_frame(connection: Connection, condition: ColumnElement[bool]) -> pl.DataFrame:
-    """By id: id, url, outlet_id, outlet, title, headline, published, day, time, date_source, language and words.
+    """By id: id, url, outlet_id, outlet, title, headline, published, day, time, date_source, language, words, sitemap.
 
     `condition` is on the table `articles`. `headline` is the title without its brand, and `words` lists those counted.
     """
-    frame = add_words(_read(connection, condition, articles.c.origin_id))
+    frame = add_words(_read(connection, condition, *articles.c["origin_id", "sitemap_id"]))
     frame = frame.with_columns(
         url=looked_up(connection, frame["origin_id"], origins.c.origin) + frame["path"],
         outlet_name=looked_up(connection, frame["outlet"], outlets.c.name),
+        sitemap=looked_up(connection, frame["sitemap_id"], sitemaps.c.url),
         published=iso_dates(_STAMP),
     ).rename({"outlet": "outlet_id", "outlet_name": "outlet"})
-    columns = "id url outlet_id outlet title headline published day time date_source language words"
+    columns = "id url outlet_id outlet title headline published day time date_source language words sitemap"
     return frame.select(columns.split()).sort("id")
 
 

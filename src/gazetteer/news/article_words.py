@@ -30,8 +30,12 @@ _KOREAN_PARTICLE = r"(\p{Hangul}{2})(?:에서|으로|에게|까지|부터|은|�
 def add_words(articles: pl.DataFrame) -> pl.DataFrame:
     """From `path`, `headline` and `language`: `text` to match, `words` to count (a list), and `has_slug`."""
     cleaned = _without_ids(articles["path"])
-    frame = articles.with_columns(_url=spaced_tokens(spaced_words(cleaned)), _slug=_countable(spaced_words(_slugs(cleaned))))
-    frame = frame.with_columns(has_slug=pl.col("_slug").str.contains(r"[^ 0-9]{2}") & ~pl.col("_slug").str.contains(_NO_SLUG))
+    frame = articles.with_columns(
+        _url=spaced_tokens(spaced_words(cleaned)), _slug=_countable(spaced_words(_slugs(cleaned)))
+    )
+    frame = frame.with_columns(
+        has_slug=pl.col("_slug").str.contains(r"[^ 0-9]{2}") & ~pl.col("_slug").str.contains(_NO_SLUG)
+    )
     frame = frame.with_columns(_slug=pl.when("has_slug").then("_slug").otherwise(pl.lit("")).str.split(" "))
     if frame["headline"].null_count() == frame.height:
         frame = frame.with_columns(text="_url", words="_slug")
@@ -51,7 +55,9 @@ def _with_headlines(frame: pl.DataFrame) -> pl.DataFrame:
     places = headlines.str.contains(_HAS_UMLAUT).arg_true()
     spelled = plain.clone().scatter(places, spaced_words(spelled_out(headlines.gather(places))))
     frame = frame.with_columns(
-        _title=spaced_tokens(plain), _plain=_countable(plain).str.split(" "), _spelled=_countable(spelled).str.split(" ")
+        _title=spaced_tokens(plain),
+        _plain=_countable(plain).str.split(" "),
+        _spelled=_countable(spelled).str.split(" "),
     )
     is_german = pl.col("language").eq_missing("de")
     counted, other = (pl.when(which).then("_spelled").otherwise("_plain") for which in (is_german, ~is_german))
@@ -99,7 +105,9 @@ def _without_stop_words(frame: pl.DataFrame) -> pl.DataFrame:
     is_word = word.str.len_chars().is_between(2, MAX_WORD_LENGTH) & (word.str.strip_chars_start("0123456789") != "")
     parts = [
         part.with_columns(
-            pl.col("words").list.filter(is_word & ~word.is_in(list(stop_words(language)))).list.unique(maintain_order=True)
+            pl.col("words")
+            .list.filter(is_word & ~word.is_in(list(stop_words(language))))
+            .list.unique(maintain_order=True)
         )
         for (language,), part in frame.partition_by("language", as_dict=True).items()
     ]

@@ -10,7 +10,15 @@ _COUNTRIES = {
     "uk": "GB", "england": "GB", "scotland": "GB", "wales": "GB", "great britain": "GB", "russia": "RU", "turkey": "TR",
     "korea": "KR", "korea south": "KR", "ivory coast": "CI", "palestine": "PS", "kosovo": "XK", "xk": "XK", "u s": "US",
 }  # fmt: skip
-_LANGUAGES = {"greek": "el", "farsi": "fa", "swahili": "sw", "malay": "ms", "mandarin": "zh", "flemish": "nl", "chi": "zh"}
+_LANGUAGES = {
+    "greek": "el",
+    "farsi": "fa",
+    "swahili": "sw",
+    "malay": "ms",
+    "mandarin": "zh",
+    "flemish": "nl",
+    "chi": "zh",
+}
 _NAMED_IN = ("fr", "de", "es", "it", "pt")
 _NAMES = ("alpha_2", "alpha_3", "bibliographic", "name", "common_name", "official_name")
 _DOMAIN_LANGUAGES = {

@@ -32,7 +32,9 @@ _CLOCK = re.compile(
 )
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})[-/.年년] ?(\d{1,2})[-/.月월] ?(\d{1,2})(?!\d)")
 _YEAR_LAST = re.compile(r"(?<!\d)(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d)")
-_DAY_THEN_NAME = re.compile(r"(?<!\d)(\d{1,2})(?:st|nd|rd|th|er)?[-./ ]*(?:de )?([^\W\d]{3,})[-.,/ ]*(?:de )?(\d{4}|\d\d)(?!\d)")
+_DAY_THEN_NAME = re.compile(
+    r"(?<!\d)(\d{1,2})(?:st|nd|rd|th|er)?[-./ ]*(?:de )?([^\W\d]{3,})[-.,/ ]*(?:de )?(\d{4}|\d\d)(?!\d)"
+)
 _NAME_THEN_DAY = re.compile(r"([^\W\d]{3,})\.? +(\d{1,2})(?:st|nd|rd|th)?,? +(\d{4})(?!\d)")
 
 

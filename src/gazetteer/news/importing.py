@@ -17,11 +17,13 @@ from gazetteer.news.dates import read_date, read_dates
 from gazetteer.news.index import ARTICLES
 from gazetteer.news.indexing import searchable_after
 from gazetteer.news.ownership import create_outlet, owners
+from gazetteer.news.rekeying import update_keys
 from gazetteer.news.sightings import sightings
-from gazetteer.news.sitemap_names import period_in_name
-from gazetteer.news.stamps import DAY, EVIDENCE
+from gazetteer.news.sitemap_names import day_in_name
+from gazetteer.news.stamps import EVIDENCE
 from gazetteer.news.store import store
 from gazetteer.news.tables import article_keys, outlets, pages
+from gazetteer.news.urls import resolved
 
 _MAX_PROBLEMS = 20
 _SLASHED_DATE = r"^\s*[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{2}"
@@ -46,6 +48,7 @@ def import_files(
     if missing := [path for path in paths if not path.is_file()]:
         raise InputError(f"There is no file {missing[0]}.")
     result = Imported()
+    update_keys(home)
     with searchable_after(home, progress):
         for path in paths:
             for batch in _batches(path, result, day_first):
@@ -58,6 +61,7 @@ def import_files(
 def import_frames(home: Home, frames: Iterable[pl.DataFrame]) -> Imported:
     """Frames with `url`, and any of `published`, `title`, `language` and `outlet`, all as text."""
     result = Imported()
+    update_keys(home)
     with searchable_after(home):
         for frame in frames:
             _import_batch(home, _with_evidence(frame, None, result, "A frame"), result)
@@ -109,16 +113,19 @@ def _with_evidence(batch: pl.DataFrame, day_first: bool | None, result: Imported
             result.problems.append(f"{place}: '{unread[0][:60]}' is not a usable date ({len(unread):,} like it).")
     # Our own exports say where each date came from.
     source = pl.when(pl.col("date_source").is_in(list(EVIDENCE))).then("date_source").otherwise(pl.lit("declared"))
-    periods = {url: period_in_name(url) for url in batch["xml_source"].drop_nulls().unique() if "[" not in url}
-    days = {url: period[0] * DAY for url, period in periods.items() if period and period[0] == period[1]}
+    days = {url: day_in_name(url) for url in batch["xml_source"].drop_nulls().unique() if resolved("", url)}
     names = {name: language_code(name) for name in batch["language"].drop_nulls().unique() if len(name) > 2}
-    batch = batch.with_columns(pl.when(source == name).then(published).alias(column) for name, column in EVIDENCE.items())
+    batch = batch.with_columns(
+        pl.when(source == name).then(published).alias(column) for name, column in EVIDENCE.items()
+    )
     return batch.with_columns(
         pl.col("url").str.replace(r"^\s*([\w-]+(?:\.[\w-]+)+/)", "https://${1}"),
         pl.col("language").replace(names),
         pl.col("outlet").str.replace_all(r"[\s\x00]+", " ").str.strip_chars().str.head(200).replace("", None),
         pl.col("lastmod").fill_null(lastmod),
-        pl.col("sitemap_date").fill_null(pl.col("xml_source").replace_strict(days, default=None, return_dtype=pl.Int64)),
+        pl.col("sitemap_date").fill_null(
+            pl.col("xml_source").replace_strict(days, default=None, return_dtype=pl.Int64)
+        ),
     )
 
 
@@ -143,15 +150,23 @@ def _outlets(connection: Connection, seen: pl.DataFrame) -> pl.Series:
     """By name where the file gives one that is known, and otherwise by URL. Missing outlets are created."""
 
     def known(rows: pl.DataFrame) -> pl.Series:
-        named = select(outlets.c["name", "id"]).where(among(connection, outlets.c.name, rows["outlet"].drop_nulls().unique()))
+        named = select(outlets.c["name", "id"]).where(
+            among(connection, outlets.c.name, rows["outlet"].drop_nulls().unique())
+        )
         by_name = dict(connection.execute(named).tuples().all())
-        return rows["outlet"].replace_strict(by_name, default=None, return_dtype=pl.Int64).fill_null(owners(connection, rows))
+        return (
+            rows["outlet"]
+            .replace_strict(by_name, default=None, return_dtype=pl.Int64)
+            .fill_null(owners(connection, rows))
+        )
 
     ids = known(seen)
     if not ids.has_nulls():
         return ids
-    new_sites = seen.filter(ids.is_null()).group_by("site").agg(
-        pl.col("outlet").first(ignore_nulls=True), pl.col("language").drop_nulls().mode().min(), pl.len()
+    new_sites = (
+        seen.filter(ids.is_null())
+        .group_by("site")
+        .agg(pl.col("outlet").first(ignore_nulls=True), pl.col("language").drop_nulls().mode().min(), pl.len())
     )
     names = set()
     for site, name, language, _ in new_sites.sort("len", "site", descending=[True, False]).rows():
@@ -159,7 +174,11 @@ def _outlets(connection: Connection, seen: pl.DataFrame) -> pl.Series:
             create_outlet(connection, site, name=name, language=language or likely_language(site), state="empty")
         names.add(name)
     ids = known(seen)
-    return ids if not ids.has_nulls() else _outlets(connection, seen.with_columns(outlet=pl.when(ids.is_not_null()).then("outlet")))
+    return (
+        ids
+        if not ids.has_nulls()
+        else _outlets(connection, seen.with_columns(outlet=pl.when(ids.is_not_null()).then("outlet")))
+    )
 
 
 def _store_texts(connection: Connection, seen: pl.DataFrame) -> None:

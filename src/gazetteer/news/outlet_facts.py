@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
+from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core.display import iso_time
 from gazetteer.core.home import Home
@@ -13,6 +14,7 @@ from gazetteer.core.model import Model
 from gazetteer.core.query.tree import Term
 from gazetteer.news.index import ARTICLES
 from gazetteer.news.outlets import Outlet, find_outlet
+from gazetteer.news.rules import LISTED_RULE, OWN_RULE, RULES, SHORT_NAME
 from gazetteer.news.stamps import DATE_SOURCES, day_date
 from gazetteer.news.tables import lastmod_days, non_articles, outlet_sitemaps, rebuilds, robots_files, sitemaps
 from gazetteer.news.urls import origin_of
@@ -48,6 +50,29 @@ class Rebuild(Model):
     reason: str
 
 
+class SitemapGroup(Model):
+    pattern: str
+    sitemaps: int
+    read: int
+
+
+class Rule(Model):
+    rule: str
+    pattern: str
+    urls: int
+
+
+class SetAsideUrl(Model):
+    url: str
+    rule: str
+
+
+class SetAside(Model):
+    total: int
+    rules: list[Rule]
+    urls: list[SetAsideUrl]
+
+
 class OutletFacts(Model):
     outlet: Outlet
     date_sources: dict[str, int]
@@ -58,6 +83,7 @@ class OutletFacts(Model):
     rebuilds: list[Rebuild]
     sitemaps_known: int
     sitemaps_pending: int
+    sitemap_groups: list[SitemapGroup]
     problems: list[Sitemap]
     robots_txt: str | None
 
@@ -72,17 +98,17 @@ def outlet_facts(home: Home, outlet: str | int) -> OutletFacts:
         counted = searcher.aggregate(own, {name: Top(name, len(DATE_SOURCES)) for name in ("date_source", "no_slug")})
         sources = {bucket.key: bucket.total for bucket in counted["date_source"]}
         total = searcher.count(own)
-        rules = select(non_articles.c.rule, func.count()).where(non_articles.c.outlet_id == found.id)
         robots = select(robots_files.c.text).where(robots_files.c.origin == origin_of(found.url or ""))
         return OutletFacts(
             outlet=found,
             date_sources=sources,
             undated=total - sum(sources.values()),
             no_words_share=sum(bucket.total for bucket in counted["no_slug"]) / (total or 1),
-            set_aside=dict(connection.execute(rules.group_by(non_articles.c.rule)).tuples().all()),
+            set_aside=_set_aside_counts(connection, non_articles.c.outlet_id == found.id),
             rebuilds=_rebuilds(connection, found.id),
             sitemaps_known=len(listings),
             sitemaps_pending=sum(row.outcome is None for row in listings),
+            sitemap_groups=_groups(listings),
             problems=[_sitemap(row) for row in tree if row.problem][:_MAX_PROBLEMS],
             robots_txt=connection.scalar(robots),
         )
@@ -93,6 +119,29 @@ def sitemap_tree(home: Home, outlet: str | int, *, limit: int | None = None, off
         rows = _tree(connection, find_outlet(connection, outlet).id)
     shown = rows[offset : None if limit is None else offset + limit]
     return SitemapTree(total=len(rows), sitemaps=[_sitemap(row) for row in shown])
+
+
+def set_aside_urls(home: Home, outlet: str | int | None = None, *, limit: int = 50, offset: int = 0) -> SetAside:
+    """The URLs that are not taken for articles, of one outlet or of all, and the rules that say so."""
+    patterns = {name: pattern for name, pattern, _ in RULES} | {LISTED_RULE: SHORT_NAME}
+    with home.read() as connection:
+        found = None if outlet is None else find_outlet(connection, outlet)
+        own = [] if found is None else [non_articles.c.outlet_id == found.id]
+        counts = _set_aside_counts(connection, *own)
+        listed = select(non_articles.c["url", "rule"]).where(*own).order_by(non_articles.c.url)
+        urls = [SetAsideUrl(**row._asdict()) for row in connection.execute(listed.limit(limit).offset(offset))]
+    patterns[OWN_RULE] = "|".join(found.set_aside) if found else ""
+    rules = [Rule(rule=name, pattern=pattern, urls=counts.get(name, 0)) for name, pattern in patterns.items()]
+    return SetAside(total=sum(counts.values()), rules=rules, urls=urls)
+
+
+def _set_aside_counts(connection: Connection, *conditions: ColumnElement[bool]) -> dict[str, int]:
+    query = select(non_articles.c.rule, func.count()).where(*conditions).group_by(non_articles.c.rule)
+    return dict(connection.execute(query).tuples().all())
+
+
+def _groups(listings: list[Row[Any]]) -> list[SitemapGroup]:
+    return []
 
 
 def _tree(connection: Connection, outlet_id: int) -> list[Row[Any]]:
@@ -122,4 +171,7 @@ def _rebuilds(connection: Connection, outlet_id: int) -> list[Rebuild]:
     same_day = (lastmod_days.c.outlet_id == rebuilds.c.outlet_id) & (lastmod_days.c.day == rebuilds.c.day)
     query = select(rebuilds.c.day, lastmod_days.c.articles, rebuilds.c.reason).join(lastmod_days, same_day)
     days = {row.day: row for row in connection.execute(query.where(rebuilds.c.outlet_id == outlet_id))}
-    return [Rebuild(day=day_date(day).isoformat(), articles=row.articles, reason=row.reason) for day, row in sorted(days.items())]
+    return [
+        Rebuild(day=day_date(day).isoformat(), articles=row.articles, reason=row.reason)
+        for day, row in sorted(days.items())
+    ]

@@ -12,6 +12,7 @@ from gazetteer.core.display import iso_time
 from gazetteer.core.errors import NotFoundError
 from gazetteer.core.home import Home
 from gazetteer.core.model import Model
+from gazetteer.news.codes import country_code
 from gazetteer.news.tables import outlet_collections, outlets
 from gazetteer.news.urls import site_of
 
@@ -68,7 +69,8 @@ def list_outlets(
     if state:
         conditions.append(outlets.c.state == state)
     if country:
-        conditions.append(outlets.c.country == country.upper())
+        code = country.upper() if len(country) == 2 and country.upper() != "UK" else country_code(country)
+        conditions.append(outlets.c.country == (code or country))
     if collection:
         members = select(outlet_collections.c.outlet_id).where(outlet_collections.c.collection == collection)
         conditions.append(outlets.c.id.in_(members))
@@ -80,7 +82,9 @@ def list_outlets(
 def read_outlets(connection: Connection, *conditions: ColumnElement[bool]) -> list[Outlet]:
     rows = sorted(connection.execute(select(outlets).where(*conditions)), key=lambda row: (-row.articles, row.name))
     collections = defaultdict(list)
-    members = select(outlet_collections).where(among(connection, outlet_collections.c.outlet_id, [row.id for row in rows]))
+    members = select(outlet_collections).where(
+        among(connection, outlet_collections.c.outlet_id, [row.id for row in rows])
+    )
     for outlet_id, collection in sorted(connection.execute(members).tuples()):
         collections[outlet_id].append(collection)
     return [_outlet(row, collections[row.id]) for row in rows]
@@ -112,4 +116,6 @@ def _as_site(text: str) -> str:
 
 def _outlet(row: Row[Any], collections: list[str]) -> Outlet:
     times = {name: iso_time(getattr(row, name)) for name in ("crawled_at", "last_new_article_at")}
-    return Outlet(**row._asdict() | times | {"outlet": row.name, "site": row.site + row.section, "collections": collections})
+    return Outlet(
+        **row._asdict() | times | {"outlet": row.name, "site": row.site + row.section, "collections": collections}
+    )

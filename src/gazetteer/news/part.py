@@ -1,5 +1,7 @@
 from sqlalchemy import Connection, func, select
 
+from gazetteer.core.home import Home
+from gazetteer.core.jobs import Job
 from gazetteer.core.part import Part
 from gazetteer.news.index import ARTICLES
 from gazetteer.news.tables import outlets, request_counts, sitemaps
@@ -21,4 +23,10 @@ def _totals(connection: Connection) -> dict[str, int]:
     }
 
 
-PART = Part(indexes=[ARTICLES], totals=_totals)
+def _poll(home: Home) -> None:
+    from gazetteer.news.crawling import poll
+
+    poll(home)
+
+
+PART = Part(indexes=[ARTICLES], jobs=[Job("crawl", _poll, 2)], totals=_totals)

@@ -68,7 +68,9 @@ def weigh_lastmods(connection: Connection, seen: pl.DataFrame) -> None:
         "last_id": case((new.excluded.last_id > old.last_id, new.excluded.last_id), else_=old.last_id),
     }
     connection.execute(new.on_conflict_do_update(index_elements=["outlet_id", "day"], set_=merged), days.to_dicts())
-    large = select(old.outlet_id).where(among(connection, old.outlet_id, days["outlet_id"].unique()), old.articles >= _CROWD)
+    large = select(old.outlet_id).where(
+        among(connection, old.outlet_id, days["outlet_id"].unique()), old.articles >= _CROWD
+    )
     for outlet_id in connection.scalars(large.distinct()).all():
         _judge_outlet(connection, outlet_id)
 
@@ -126,14 +128,20 @@ def _disbelieved(evidence: pl.DataFrame, start: int, usual: _Usual) -> list[tupl
     spans: list[tuple[int, int, str]] = []
     for width, least, reason in (
         (MINUTE, max(_CROWD, 3 * usual.crowd), "Too many articles share one minute."),
-        (60 * MINUTE, max(_RUSH, _RUSH_TIMES * usual.articles) if usual.is_known else _MOST_IN_A_DAY / 4, "Days' worth of articles share one hour."),
+        (
+            60 * MINUTE,
+            max(_RUSH, _RUSH_TIMES * usual.articles) if usual.is_known else _MOST_IN_A_DAY / 4,
+            "Days' worth of articles share one hour.",
+        ),
     ):
         slots = evidence.filter(_IS_TIMED).group_by(slot=_LASTMOD // width).len().filter(pl.col("len") >= least)["slot"]
         # A rebuild begins and ends partway through the minutes on either side.
         margin = MINUTE if width == MINUTE and len(slots) > 1 else 0
         for slot in slots.sort():
             first, last = max(start, slot * width - margin), min(start + DAY, (slot + 1) * width + margin) - 1
-            spans.append((spans.pop()[0] if spans and spans[-1][0] <= first <= spans[-1][1] + 1 else first, last, reason))
+            spans.append(
+                (spans.pop()[0] if spans and spans[-1][0] <= first <= spans[-1][1] + 1 else first, last, reason)
+            )
             evidence = evidence.filter(~_LASTMOD.is_between(first, last))
     if reason := _against_whole_day(evidence, start, usual):
         return [(start, start + DAY - 1, reason)]

@@ -7,8 +7,11 @@ _TAGS = (
     "tags?|topics?|themen|thema|temas?|tematy?|sujets?|mots?-cles?|etiquetas?|argomenti|keywords?|schlagworte?|stichwort"
     "|onderwerp|etiket|label|post_tag"
 )
-_AUTHORS = "authors?|autor|autore[ns]?|autori|auteurs?|by|profiles?|staff|contributors?|journalistes?|writers?|yazar|users?"
+_AUTHORS = (
+    "authors?|autor|autore[ns]?|autori|auteurs?|by|profiles?|staff|contributors?|journalistes?|writers?|yazar|users?"
+)
 _SECTIONS = "category|categories|categorie|categoria|kategorie?|kategoria|sections?|seccion|rubrique|rubrik|ressort"
+_PAGE = "(?:paged?|seite|pagina|strona)"
 _SERVICE = (
     "about|about-us|a-propos|qui-sommes-nous|quienes-somos|chi-siamo|ueber-uns|contacts?|contact-us|contacto|contatti"
     "|kontakt|impressum|imprint|privacy|privacy-policy|datenschutz|mentions-legales|aviso-legal|terms|terms-of-(?:use|service)"
@@ -27,7 +30,7 @@ RULES = (
     ("home page", rf"^{_LANGUAGE}(?:/home|/index\.[a-z]+)?/?$", True),
     ("file", r"\.(?:jpe?g|png|gif|webp|svg|ico|css|js|mp3|mp4|m3u8|zip|xml|kml|gz)$", True),
     ("tag page", rf"^{_LANGUAGE}/(?:{_TAGS})(?:{_NAME}){{0,2}}/?$|/tags?/[^/]+/?$|^/\?tag=[^&]*$", False),
-    ("author page", rf"^{_LANGUAGE}/(?:{_AUTHORS})(?:{_NAME})?(?:/[0-9]+)?/?$|/author/[^/]+/?$|^/\?author=[^&]*$", False),
+    ("author page", rf"^{_LANGUAGE}/(?:{_AUTHORS})(?:{_NAME})?(?:/[0-9]+)?/?$|/author/[^/]+/?$|^/\?author=", False),
     (
         "section page",
         rf"^{_LANGUAGE}/(?:{_SECTIONS})(?:{_NAME}){{0,3}}/?$|^{_LANGUAGE}(?:/(?:{_SUBJECTS})){{1,3}}(?:/index\.[a-z]+)?/?$"
@@ -35,7 +38,10 @@ RULES = (
         False,
     ),
     ("archive page", r"^(?:/archiv(?:es?|o)?)?/(?:19|20)[0-9]{2}(?:[-/][01]?[0-9](?:[-/][0-3]?[0-9])?)?/?$", False),
-    ("paging", r"/(?:page|seite|pagina|strona)[-/][0-9]{1,4}/?$|^(?:/[a-z]*){0,3}\?(?:paged?|seite|pagina)=[0-9]+$", False),
+    ("paging", rf"/{_PAGE}[-/][0-9]{{1,4}}/?$|^(?:/[a-z]*){{0,3}}\?{_PAGE}=[0-9]+$", False),
     ("service page", rf"^{_LANGUAGE}/(?:{_SERVICE})(?:\.[a-z]+)?/?$|^/(?:search/?)?\?[sq]=", False),
-)  # fmt: skip
+)
 OWN_RULE = "the outlet's own pattern"
+#: A sitemap named for tags or sections may list their articles too, so only its short names are set aside.
+LISTED_RULE = "short name in a sitemap of tags, authors, sections or pages"
+SHORT_NAME = r"/[^-/?0-9]+(?:-[^-/?0-9]+){0,2}/?$"

@@ -2,13 +2,18 @@
 
 import calendar
 import re
+import time
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from urllib.parse import urlsplit
 
-from gazetteer.news.stamps import day_number
+from gazetteer.news.stamps import DAY, day_number
 
-_YEAR, _MONTH, _DAY = r"(?P<year>18[5-9]\d|19\d\d|20\d\d)", r"(?P<month>1[0-2]|0?[1-9])", r"(?P<day>[12]\d|3[01]|0?[1-9])"
+_YEAR, _MONTH, _DAY = (
+    r"(?P<year>18[5-9]\d|19\d\d|20\d\d)",
+    r"(?P<month>1[0-2]|0?[1-9])",
+    r"(?P<day>[12]\d|3[01]|0?[1-9])",
+)
 _TWO_MONTH, _TWO_DAY = r"(?P<month>0[1-9]|1[0-2])", r"(?P<day>0[1-9]|[12]\d|3[01])"
 _MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAMED_MONTH = rf"(?<![a-z])(?P<month>{'|'.join(_MONTH_NAMES)})(?:uary|ruary|ch|il|e|y|ust|tember|ober|ember)?(?![a-z])"
@@ -31,7 +36,9 @@ _PERIODS = tuple(
     )
 )
 _NAMED_PARTS = {"year": "y|yyyy|year", "month": "m|mm|month", "day": "d|dd|day"}
-_LISTING = re.compile(r"\.(?:xml|rss|atom|rdf|txt|gz)(?:\?|$)|(?<![a-z])(?:sitemaps?|feeds?|rss2?|atom)(?![a-z])|sitemap")
+_LISTING = re.compile(
+    r"\.(?:xml|rss|atom|rdf|txt|gz)(?:\?|$)|(?<![a-z])(?:sitemaps?|feeds?|rss2?|atom)(?![a-z])|sitemap"
+)
 _NEWS = re.compile(r"news|latest|recent|today|fresh|actu|aktuell|(?<![a-z])(?:feed|rss|atom)(?![a-z])")
 _NOT_ARTICLES = re.compile(
     r"(?<![a-z])(?:(?:post_)?tags?|authors?|users?|category|categories|taxonom(?:y|ies)|topics?|sections?)(?![a-z])"
@@ -47,7 +54,9 @@ def name_of(url: str) -> str:
 def period_in_name(url: str) -> tuple[int, int] | None:
     """The first and last day that the name covers."""
     name = name_of(url)
-    asked = {part: found[1] for part, keys in _NAMED_PARTS.items() if (found := re.search(rf"[?&](?:{keys})=(\d+)", name))}
+    asked = {
+        part: found[1] for part, keys in _NAMED_PARTS.items() if (found := re.search(rf"[?&](?:{keys})=(\d+)", name))
+    }
     candidates = [asked] if len(asked.get("year", "")) == 4 else []
     for parts in (*candidates, *(found.groupdict() for pattern in _PERIODS if (found := pattern.search(name)))):
         with suppress(ValueError, OverflowError):
@@ -78,3 +87,9 @@ def lists_no_articles(url: str) -> bool:
     """Whether it is named as the sitemap of tags, authors, sections or static pages."""
     name = name_of(url)
     return "sitemap" in name and bool(_NOT_ARTICLES.search(name.rpartition("/")[2]))
+
+
+def day_in_name(url: str) -> int | None:
+    """The stamp of a daily sitemap's day."""
+    period = period_in_name(url)
+    return period[0] * DAY if period and period[0] == period[1] and period[0] <= time.time() // 86_400 + 1 else None

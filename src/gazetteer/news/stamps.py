@@ -8,7 +8,13 @@ MINUTE = 60 * ZONES
 DAY = 86_400 * ZONES
 
 #: Best first, each with the column of `articles` that holds its evidence.
-EVIDENCE = {"declared": "declared", "page": "page_date", "url": "url_date", "sitemap": "sitemap_date", "lastmod": "lastmod"}
+EVIDENCE = {
+    "declared": "declared",
+    "page": "page_date",
+    "url": "url_date",
+    "sitemap": "sitemap_date",
+    "lastmod": "lastmod",
+}
 DATE_SOURCES = tuple(EVIDENCE)
 LASTMOD = DATE_SOURCES.index("lastmod")
 

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import polars as pl
 from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core.database import among, get_fact, set_fact, upsert
 from gazetteer.core.frames import insert_frame, read_frame
 from gazetteer.core.index.outbox import enqueue
 from gazetteer.news.dates import chosen_source
 from gazetteer.news.index import ARTICLES
+from gazetteer.news.ownership import stored_sightings
 from gazetteer.news.rebuilds import is_believed, weigh_lastmods
 from gazetteer.news.rules import OWN_RULE
 from gazetteer.news.runs import add_runs
@@ -54,7 +56,9 @@ def store(connection: Connection, seen: pl.DataFrame) -> Stored:
 
 
 def with_own_rules(connection: Connection, seen: pl.DataFrame) -> pl.DataFrame:
-    query = select(outlets.c["id", "keep", "set_aside"]).where(among(connection, outlets.c.id, seen["outlet_id"].unique()))
+    query = select(outlets.c["id", "keep", "set_aside"]).where(
+        among(connection, outlets.c.id, seen["outlet_id"].unique())
+    )
     for outlet in connection.execute(query):
         for patterns, rule in ((outlet.set_aside, OWN_RULE), (outlet.keep, None)):
             if patterns:
@@ -121,7 +125,9 @@ def _credit_outlets(connection: Connection, new: pl.DataFrame) -> None:
         credit.values(articles=outlets.c.articles + bindparam("added"), last_new_article_at=time.time()),
         [{"outlet": outlet, "added": last - first + 1} for outlet, first, last in runs],
     )
-    fetching = select(outlets.c.id).where(outlets.c.fetch_pages, among(connection, outlets.c.id, [run[0] for run in runs]))
+    fetching = select(outlets.c.id).where(
+        outlets.c.fetch_pages, among(connection, outlets.c.id, [run[0] for run in runs])
+    )
     if wanted := connection.scalars(fetching).all():
         due = new.filter(pl.col("outlet_id").is_in(wanted)).select(article_id="id", host="site", due_at=0.0)
         insert_frame(connection, pages, due)
@@ -143,3 +149,19 @@ def _improve(connection: Connection, known: pl.DataFrame, seen: pl.DataFrame) ->
         connection.execute(update(articles).where(articles.c.id == bindparam("article")), rows)
         enqueue(connection, ARTICLES.name, changed["id"])
     return changed.with_columns(pl.when(f"has_new_{name}").then(name).alias(name) for name in ("title", "lastmod"))
+
+
+def delete_articles(connection: Connection, condition: ColumnElement[bool]) -> pl.DataFrame:
+    """Returns the sightings that they stood for."""
+    gone = stored_sightings(connection, condition)
+    ids = gone["id"].to_list()
+    own_key = among(connection, article_keys.c.key, gone["key"].to_list()) & among(
+        connection, article_keys.c.article_id, ids
+    )
+    connection.execute(delete(article_keys).where(own_key))
+    connection.execute(delete(pages).where(among(connection, pages.c.article_id, ids)))
+    connection.execute(delete(articles).where(condition))
+    enqueue(connection, ARTICLES.name, ids)
+    for outlet_id, count in gone["outlet_id"].value_counts().rows():
+        connection.execute(update(outlets).where(outlets.c.id == outlet_id).values(articles=outlets.c.articles - count))
+    return gone.drop("id")

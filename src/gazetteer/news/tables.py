@@ -12,6 +12,7 @@ outlets = Table(
     Column("site", Text, nullable=False),  # the host without www., with its port if that is not the default
     Column("section", Text, nullable=False, default=""),  # a path such as /sport, or empty for the whole site
     Column("url", Text),  # as it was added; null for an outlet that was only imported, which is never crawled
+    Column("permits", JSON, nullable=False, default=[]),  # each private host:port by which the user added it
     Column("country", Text),  # ISO 3166, upper case
     Column("language", Text),  # ISO 639, lower case
     Column("place", Text),
@@ -45,9 +46,9 @@ hosts = Table(
     "hosts",
     metadata,
     Column("name", Text, primary_key=True),
-    Column("next_request_at", Double, nullable=False, default=0),  # set by Retry-After and back-off
-    Column("last_request_at", Double, nullable=False, default=0),
-    Column("pause_reason", Text),
+    Column("paused_until", Double, nullable=False, default=0),  # at its own request
+    Column("resting_until", Double, nullable=False, default=0),  # after failures, or for a long Crawl-delay
+    Column("last_request_at", Double),  # null while a crawler has it, and so also after one was killed
 )
 
 robots_files = Table(
@@ -72,8 +73,8 @@ sitemaps = Table(
     Column("host", Text, nullable=False),
     Column("kind", Text),  # robots, page, index, news, urlset, text or feed; null until it is read
     Column("guessed", Boolean, nullable=False, default=False),  # nothing named it, so its absence is no problem
-    Column("first_day", Integer),  # the period in its name
-    Column("last_day", Integer),
+    Column("last_day", Integer),  # of the period in its name
+    Column("newest_day", Integer),  # among its entries
     Column("listed_lastmod", BigInteger),  # stamp, from its index
     Column("priority", BigInteger, nullable=False),  # the highest goes first
     Column("due_at", Double, nullable=False),
@@ -83,6 +84,7 @@ sitemaps = Table(
     Column("failures", Integer, nullable=False, default=0),
     Column("etag", Text),
     Column("last_modified", Text),
+    Column("not_modified", Integer, nullable=False, default=0),  # answers of 304 since `read_at`
     Column("digest", Text),
     Column("entries", Integer),
     Column("fetched_at", Double),

@@ -54,4 +54,6 @@ def _learn_spellings(connection: Connection, titles: pl.Series) -> None:
     if not rows.is_empty():
         insert = upsert(connection, spellings)
         added = {"uses": spellings.c.uses + insert.excluded.uses}
-        connection.execute(insert.on_conflict_do_update(index_elements=["word", "spelling"], set_=added), rows.to_dicts())
+        connection.execute(
+            insert.on_conflict_do_update(index_elements=["word", "spelling"], set_=added), rows.to_dicts()
+        )

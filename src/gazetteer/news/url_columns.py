@@ -7,11 +7,10 @@ from collections.abc import Callable
 import polars as pl
 import polars_hash
 
-from gazetteer.news.urls import decoded, site_of
+from gazetteer.news.urls import MAX_URL_LENGTH, decoded, site_of
 
 #: Raise it when `identify` gives other keys, and stored articles are keyed again.
 KEY_VERSION = 1
-MAX_URL_LENGTH = 2048
 
 _TRACKING = re.compile(
     r"(?:(?:utm|at|ns|pk|mtm|mc|itm|wt|ito|ga|hsa|oly)[_.][^=]*|xtor|xtref|fbclid|gclid|dclid|msclkid|yclid|igshid|_ga"

@@ -1,8 +1,9 @@
 """Single URLs. `url_columns` has the rules for articles' URLs in bulk."""
 
 import re
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
+MAX_URL_LENGTH = 2048
 #: Names under which a site shows the same pages.
 HOST_ALIAS = r"^(?:(?:www[0-9]?|m|mobile|amp)\.)+([^.]+\.)"
 
@@ -28,3 +29,18 @@ def decoded(text: str) -> str:
         return unquote(text, errors="strict")
     except UnicodeDecodeError:
         return unquote(text, encoding="latin-1")
+
+
+def resolved(base: str, link: str) -> str | None:
+    """The absolute web URL that a link names, without credentials or fragment; None if it names none."""
+    link = link.strip()
+    if not link or len(link) > MAX_URL_LENGTH or re.search("[\0\ud800-\udfff]", link):
+        return None
+    try:
+        parts = urlsplit(urljoin(base, link))
+        is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        return None
+    if not is_web or re.search(r"[\s\\]", parts.netloc):
+        return None
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2].lower(), path=parts.path or "/", fragment="").geturl()

@@ -1,0 +1,1 @@
+"""Fetches what outlets publish about themselves, politely, and records what it holds."""
