@@ -86,7 +86,8 @@ class Client:
             self._remember(known)
         if known is not None and known.due_at > time.time():
             return known
-        request = replace(self.request(f"{origin}/robots.txt", permits), max_bytes=robots_file.MAX_BYTES, truncate=True)
+        request = self.request(f"{origin}/robots.txt", permits)
+        request = replace(request, max_bytes=robots_file.MAX_BYTES, truncate=True, is_optional=True)
         body = BytesIO()
         response = await self._follow(request, body, rules_on_the_way)
         fresh = robots_file.read_robots(origin, response, body.getvalue(), known)
@@ -122,7 +123,8 @@ class Client:
             async with self.hosts.turn(site_of(request.url), is_hop=is_hop or attempt > 0) as host:
                 async with self._connections:
                     response = await self._fetch(request, body)
-                self.requests[response.outcome] += 1
+                is_absent = request.is_optional and response.outcome == Outcome.NOT_FOUND
+                self.requests["absent" if is_absent else response.outcome] += 1
                 await self._heed(host, response, attempt)
             is_barred = max(host.paused_until, host.resting_until) > time.time() + PATIENCE_SECONDS
             if is_barred or response.outcome not in TRANSIENT - {Outcome.TIMEOUT} or host.trouble > _ENOUGH_TROUBLE / 3:

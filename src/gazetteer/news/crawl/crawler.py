@@ -5,6 +5,7 @@ import re
 import time
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
@@ -147,7 +148,8 @@ class Crawler:
         counted = [] if sitemap.kind == "page" else list(owners)
         self._taken.update(counted)
         body: IO[bytes] = SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=self._client.home.folder("cache"))  # noqa: SIM115
-        response = await self._client.get(self._client.request(sitemap.url, permits, _conditions(sitemap)), body)
+        request = self._client.request(sitemap.url, permits, _conditions(sitemap))
+        response = await self._client.get(replace(request, is_optional=sitemap.guessed), body)
         if sitemap.guessed and response.outcome not in GOOD:
             self._taken.subtract(counted)
         elif counted:

@@ -33,6 +33,8 @@ class Request:
     proxy: str | None = field(default=None, repr=False)
     #: Whether the start of a larger body is still of use.
     truncate: bool = False
+    #: Whether it is no failure if the site does not have it.
+    is_optional: bool = False
 
 
 @dataclass

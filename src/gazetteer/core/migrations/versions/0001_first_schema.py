@@ -69,9 +69,9 @@ def upgrade() -> None:
     op.create_table(
         "hosts",
         sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("next_request_at", sa.Double(), nullable=False),
-        sa.Column("last_request_at", sa.Double(), nullable=False),
-        sa.Column("pause_reason", sa.Text(), nullable=True),
+        sa.Column("paused_until", sa.Double(), nullable=False),
+        sa.Column("resting_until", sa.Double(), nullable=False),
+        sa.Column("last_request_at", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_hosts")),
     )
     op.create_table(
@@ -169,6 +169,7 @@ def upgrade() -> None:
         sa.Column("site", sa.Text(), nullable=False),
         sa.Column("section", sa.Text(), nullable=False),
         sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("permits", sa.JSON(), nullable=False),
         sa.Column("country", sa.Text(), nullable=True),
         sa.Column("language", sa.Text(), nullable=True),
         sa.Column("place", sa.Text(), nullable=True),
@@ -254,8 +255,8 @@ def upgrade() -> None:
         sa.Column("host", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=True),
         sa.Column("guessed", sa.Boolean(), nullable=False),
-        sa.Column("first_day", sa.Integer(), nullable=True),
         sa.Column("last_day", sa.Integer(), nullable=True),
+        sa.Column("newest_day", sa.Integer(), nullable=True),
         sa.Column("listed_lastmod", sa.BigInteger(), nullable=True),
         sa.Column("priority", sa.BigInteger(), nullable=False),
         sa.Column("due_at", sa.Double(), nullable=False),
@@ -265,6 +266,7 @@ def upgrade() -> None:
         sa.Column("failures", sa.Integer(), nullable=False),
         sa.Column("etag", sa.Text(), nullable=True),
         sa.Column("last_modified", sa.Text(), nullable=True),
+        sa.Column("not_modified", sa.Integer(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=True),
         sa.Column("entries", sa.Integer(), nullable=True),
         sa.Column("fetched_at", sa.Double(), nullable=True),
