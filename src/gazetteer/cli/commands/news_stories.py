@@ -107,7 +107,7 @@ def rising(
 
     found = rising(home, search, days=days, limit=limit)
     entries = [
-        f"{', '.join([word.spelling, *word.related])}: {plural(word.count, 'article')}, "
+        f"{', '.join([word.label, *word.related])}: {plural(word.count, 'article')}, "
         f"{percent(word.share)} of coverage against a usual {percent(word.usual_share)}{_example(word.article)}"
         for word in found.words
     ] or ["No word is far above its usual share."]

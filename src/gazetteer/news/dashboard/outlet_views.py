@@ -10,6 +10,7 @@ from gazetteer.news.dashboard.directory import NONE
 from gazetteer.news.dashboard.presence import outlet_counts
 from gazetteer.news.dashboard.search import Search, Unit
 from gazetteer.news.dashboard.selecting import select
+from gazetteer.news.dashboard.selection import Selection
 from gazetteer.news.dashboard.trend import OutletCount, outlet_shares
 from gazetteer.news.dashboard.views import Sheet, View, check_page, share, sheet_of
 
@@ -67,7 +68,7 @@ class Places(View):
 
 
 def top_outlets(
-    home: Home, search: Search | str, *, rank: Ranking = "count", limit: int = 50, offset: int = 0
+    home: Home, search: Search | str | Selection, *, rank: Ranking = "count", limit: int = 50, offset: int = 0
 ) -> TopOutlets:
     """The outlets with a match, by their count or by the share of their own output."""
     check_page(limit, offset, most=2**31)

@@ -64,16 +64,18 @@ class Peaks(View):
 
 
 def peaks(home: Home, search: Search | str, *, by: Unit | None = None, limit: int = 8, offset: int = 0) -> Peaks:
-    """Found on the timeline without `within`, which then keeps the peaks that have a match inside it."""
+    """The times when a topic stood far above its usual level. Dates in `within` choose among them, and move none."""
     check_page(limit, offset, most=200)
     search = as_search(search)
-    selection = settle(everything(home), search)
+    settled = settle(everything(home), search)
+    chosen = settled.within(search.within)
+    selection = replace(chosen, since=settled.since, until=settled.until)
     days = {day.key: day.total for day in selection.count_by(BY_DAY)}
     periods = _with_run_up(selection, selection.periods(by, list(days)))
     counts = periods.roll_up(days.items())
     bursts = find_bursts(counts, coverage_by_period(selection, periods), _MEMORY[periods.by])
-    if search.within:
-        inside = periods.roll_up((day.key, day.total) for day in selection.within(search.within).count_by(BY_DAY))
+    if chosen != selection:
+        inside = periods.roll_up((day.key, day.total) for day in chosen.count_by(BY_DAY))
         bursts = [burst for burst in bursts if any(inside[burst.first : burst.last + 1])]
     bursts.sort(key=lambda burst: burst.expected - sum(counts[burst.first : burst.last + 1]))
     return Peaks(total=len(bursts), by=periods.by, peaks=_labelled(selection, periods, bursts[offset : offset + limit]))

@@ -5,7 +5,7 @@ from gazetteer.core.home import Home
 from gazetteer.core.model import Model
 from gazetteer.core.query.tree import Range, Term
 from gazetteer.news.articles import Article
-from gazetteer.news.dashboard.labels import typical_article
+from gazetteer.news.dashboard.labels import as_phrases, typical_article
 from gazetteer.news.dashboard.language import among_outlets
 from gazetteer.news.dashboard.log_odds import log_odds_score
 from gazetteer.news.dashboard.periods import Periods, iso, today
@@ -20,7 +20,7 @@ USUAL_DAYS = 28
 _WINDOWS = (2, 7, 30)
 _ENOUGH_ARTICLES = 100
 _CANDIDATES, _EXAMINED, _HEADLINES = 3000, 80, 40
-_FEWEST_ARTICLES, _LEAST_RISE, _LEAST_SCORE = 4, 2.5, 3.7
+_FEWEST_ARTICLES, _LEAST_RISE, _LEAST_SCORE = 4, 2.5, 3.5
 
 
 class RisingWord(Model):
@@ -34,7 +34,9 @@ class RisingWord(Model):
     outlets: int
     #: Its articles on each day from `usual_since` to `until`.
     counts: list[int]
-    #: Rising words that mostly stand in the same headlines, in their usual spelling.
+    #: The word, with the rising words that stand beside it: "Joe Biden".
+    label: str
+    #: Other rising words that mostly stand in the same headlines.
     related: list[str]
     article: Article | None
 
@@ -97,6 +99,7 @@ def _rising(selection: Selection, days: int | None, limit: int) -> Rising:
         lately = having.narrowed(now)
         by_day = having.narrowed(Range("day", course.first, last)).count_by(BY_DAY)
         headlines = lately.read(lately.sample(_HEADLINES), with_words=True)
+        label, *others = as_phrases([word, *related], (article.words for article in headlines), spellings)
         rise = RisingWord(
             word=word,
             spelling=spellings[word],
@@ -107,7 +110,8 @@ def _rising(selection: Selection, days: int | None, limit: int) -> Rising:
             score=round(scores[word], 1),
             outlets=len(lately.count_by(selection.by_outlet)),
             counts=course.roll_up((day.key, day.total) for day in by_day),
-            related=[spellings[other] for other in related],
+            label=label,
+            related=others,
             article=typical_article(headlines, {each: scores[each] for each in (word, *related)}),
         )
         words.append(rise)

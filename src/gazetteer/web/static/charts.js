@@ -6,7 +6,7 @@ const DATE_FORMATS = { day: "%a %-d %b %Y", week: "week of %-d %b %Y", month: "%
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const seriesColour = (place) => colour(`series-${(place % 6) + 1}`);
-// Plotly reads tags and %{placeholders} in its labels.
+// Plotly reads tags and %{placeholders} in its labels. Even <b> is out: it sets a style that the page's policy forbids.
 const plain = (text) => String(text).replace(/[&<>%]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 const shorten = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 const isoDay = (time) => new Date(time).toISOString().slice(0, 10);
@@ -52,24 +52,30 @@ function valueAxis({ share, series }) {
   return { highest, layout: axis({ showgrid: true, rangemode: "tozero", nticks: 6, ...format }) };
 }
 
-/** Labels over the highest marks first; one that would run into another keeps only its number. */
-function markLabels(spec, width) {
+/** Each label takes the first free place above its period; where there is none, it keeps only its number. */
+function markLabels(spec, width, height, top) {
   const edges = edgesOf(spec);
   const values = spec.series[spec.focus ?? 0].values;
-  const taken = [];
-  return (spec.marks ?? []).flatMap(({ date, number, label }) => {
-    const place = spec.dates.indexOf(date);
-    if (place < 0) return [];
-    const time = (edges[place] + edges[place + 1]) / 2;
-    const x = ((time - edges[0]) / (edges.at(-1) - edges[0])) * width;
-    const reach = 3.4 * label.length + 16;
-    const anchor = x < reach ? "left" : x > width - reach ? "right" : "center";
-    const centre = x + { left: reach, right: -reach, center: 0 }[anchor];
-    const fits = taken.length < 6 && taken.every((other) => Math.abs(other.centre - centre) > other.reach + reach);
-    if (fits) taken.push({ centre, reach });
+  const xOf = (place) => (((edges[place] + edges[place + 1]) / 2 - edges[0]) / (edges.at(-1) - edges[0])) * width;
+  const yOf = (place) => (values[place] / top) * height;
+  const marks = (spec.marks ?? []).map((mark) => ({ ...mark, place: spec.dates.indexOf(mark.date) })).filter(({ place }) => place >= 0);
+  const taken = marks.map(({ place }) => ({ place, left: xOf(place) - 9, right: xOf(place) + 9, low: 0, high: yOf(place) + 26 }));
+  const isFree = (box, place) =>
+    box.left > -8 && box.right < width + 8 && box.high < height + 8 &&
+    taken.every((other) => other.place === place || other.right < box.left || other.left > box.right || other.high < box.low || other.low > box.high);
+  return marks.map(({ place, number, label }) => {
+    const [x, length] = [xOf(place), 6.3 * label.length + 24];
+    const boxes = [7, 30, 53].flatMap((lift) =>
+      [["center", 0.5], ["right", 1], ["left", 0]].map(([anchor, part]) => ({
+        anchor, lift, left: x - part * length, right: x + (1 - part) * length, low: yOf(place) + lift, high: yOf(place) + lift + 20,
+      })),
+    );
+    const box = number <= 8 && boxes.find((each) => isFree(each, place));
+    if (box) taken.push(box);
     return {
-      x: new Date(time).toISOString(), y: values[place], text: `<b>${number}</b>${fits ? ` ${plain(label)}` : ""}`,
-      xanchor: fits ? anchor : "center", yanchor: "bottom", ax: 0, ay: -9, arrowhead: 0, arrowwidth: 1, arrowcolor: colour("muted"),
+      x: new Date((edges[place] + edges[place + 1]) / 2).toISOString(), y: values[place],
+      text: box && label ? `${number} · ${plain(label)}` : `${number}`, xanchor: box ? box.anchor : "center", yanchor: "bottom",
+      ax: 0, ay: -(box ? box.lift : 7), arrowhead: 0, arrowwidth: 1, arrowcolor: colour("muted"),
       font: { size: 11.5, color: colour("text") }, bgcolor: colour("surface"), bordercolor: colour("line"), borderpad: 2,
     };
   });
@@ -89,7 +95,7 @@ function shadeOutside(spec) {
 
 const KINDS = {
   /** {dates, by, series: [{name, values}], share?, focus?, chosen?: [first, last], marks?, draggable?, legend?} */
-  timeline(spec, width) {
+  timeline(spec, width, height) {
     const asBars = spec.series.length === 1 && spec.dates.length <= width / 2.5;
     const data = spec.series.map(({ name, values }, place) => ({
       ...overPeriods(spec), y: values, name: plain(shorten(name, 50)),
@@ -108,7 +114,7 @@ const KINDS = {
     const layout = {
       xaxis: timeAxis(spec, { fixedrange: !spec.draggable }), yaxis, bargap: 0.16, hovermode: "x unified",
       dragmode: spec.draggable ? "select" : false, selectdirection: "h",
-      shapes: shadeOutside(spec), annotations: markLabels(spec, width - MARGIN.l - MARGIN.r),
+      shapes: shadeOutside(spec), annotations: markLabels(spec, width - MARGIN.l - MARGIN.r, height - MARGIN.t - MARGIN.b, highest * 1.16),
     };
     return { data, layout };
   },
@@ -128,17 +134,19 @@ const KINDS = {
     return { data: [trace], layout };
   },
 
-  /** {dates, by, rows: [name], values: [[value]], share?}; a null value is a period that we do not hold. */
+  /** {dates, by, rows: [name], counts: [[n]], totals: [[n]], share?}; a cell whose total is zero stays blank. */
   heat(spec, width) {
     const edges = edgesOf(spec);
+    const cell = (count, total) => (total ? count / (spec.share ? total : 1) : null);
+    const z = spec.counts.map((counts, row) => counts.map((count, place) => cell(count, spec.totals[row][place])));
     const label = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", year: "numeric", month: "short", day: spec.by === "month" ? undefined : "numeric" });
     const trace = {
-      type: "heatmap", x: edges.map(isoDay), y: spec.rows.map((_, row) => row), z: spec.values, zmin: 0,
+      type: "heatmap", x: edges.map(isoDay), y: spec.rows.map((_, row) => row), z, zmin: 0,
       text: spec.rows.map((name) => edges.slice(0, -1).map((time) => `${plain(name)}, ${label.format(time)}`)),
       xgap: spec.dates.length < width / 10 ? 1 : 0, ygap: 2, hoverongaps: false,
       colorscale: [[0, colour("sunken")], [0.001, colour("accent-soft")], [0.45, seriesColour(0)], [1, colour("text")]],
       colorbar: { thickness: 8, outlinewidth: 0, tickformat: spec.share ? ".2~%" : ",~f", nticks: 4, xpad: 4 },
-      hovertemplate: `%{text}: <b>${spec.share ? "%{z:.3~%}" : "%{z:,}"}</b><extra></extra>`,
+      hovertemplate: `%{text}: ${spec.share ? "%{z:.3~%}" : "%{z:,}"}<extra></extra>`,
     };
     const ticktext = spec.rows.map((name) => `${plain(shorten(name, width < 500 ? 14 : 28))} `);
     const yaxis = axis({ autorange: "reversed", automargin: true, tickvals: trace.y, ticktext });
@@ -159,9 +167,9 @@ const KINDS = {
   },
 };
 
-function figureOf(element, width, extra = {}) {
+function figureOf(element, width, height, extra = {}) {
   const spec = { ...JSON.parse(element.dataset.spec), marks: element.marks, ...extra };
-  const { data, layout } = KINDS[element.dataset.chart](spec, width);
+  const { data, layout } = KINDS[element.dataset.chart](spec, width, height);
   const themed = {
     margin: MARGIN, showlegend: Boolean(spec.legend) && data.length > 1, dragmode: false,
     paper_bgcolor: colour("surface"), plot_bgcolor: colour("surface"),
@@ -197,7 +205,7 @@ async function draw(element) {
   if (!element.isConnected || !element.clientWidth) return;
   const isNew = !element.layout;
   element.drawnWidth = element.clientWidth;
-  const { spec, data, layout } = figureOf(element, element.clientWidth);
+  const { spec, data, layout } = figureOf(element, element.clientWidth, element.clientHeight);
   const size = { width: element.clientWidth, height: layout.height ?? element.clientHeight };
   await Plotly.react(element, data, { ...layout, ...size }, { displayModeBar: false, doubleClick: false, showTips: false });
   if (isNew) listen(element, spec);
@@ -224,7 +232,7 @@ export function markChart(element, marks) {
 }
 
 async function pictureOfChart(element, width) {
-  const { data, layout } = figureOf(element, width, { legend: true, saving: true, draggable: false });
+  const { data, layout } = figureOf(element, width, 440, { legend: true, saving: true, draggable: false });
   const margin = { ...MARGIN, l: 70, r: 70, b: 50 };
   const size = { width, height: (layout.height ?? 440) + 20 };
   const picture = new Image();

@@ -1,0 +1,72 @@
+"""What each panel of the trend page shows. The page asks for each on its own, so a slow one holds up no other."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gazetteer.core.home import Home
+from gazetteer.news.dashboard.copies import copies
+from gazetteer.news.dashboard.coverage import coverage
+from gazetteer.news.dashboard.directory import Directory
+from gazetteer.news.dashboard.distinctive import distinctive_words
+from gazetteer.news.dashboard.language import both, filter_text
+from gazetteer.news.dashboard.outlet_views import heat_map, places
+from gazetteer.news.dashboard.peaks import peaks
+from gazetteer.news.dashboard.periods import iso, today
+from gazetteer.news.dashboard.search import Unit
+from gazetteer.news.dashboard.storylines import storylines
+from gazetteer.news.dashboard.words import frequent_words
+from gazetteer.web.news.state import State
+
+#: How many rows a panel shows, and how many after "Show more".
+_LIMITS = {"peaks": (5, 30), "distinctive": (10, 60), "storylines": (8, 20), "heat": (15, 60), "copies": (4, 100)}
+
+
+@dataclass(frozen=True)
+class Asked:
+    home: Home
+    state: State
+    name: str
+    #: The timeline's unit and its dates as a filter, for a panel that is drawn on it or under it.
+    unit: Unit | None
+    axis: str
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"by": self.unit or self.state.by, "limit": self.limit}
+
+    @property
+    def limit(self) -> int:
+        return _LIMITS[self.name][self.state.more == self.name]
+
+
+def _coverage(asked: Asked) -> dict[str, Any]:
+    whole = asked.state.changed(days="").shown
+    counted = replace(whole, within=both(whole.within, asked.axis))
+    return {"found": coverage(asked.home, counted, by=asked.unit), "counted": counted}
+
+
+def _distinctive(asked: Asked) -> dict[str, Any]:
+    directory, year = Directory(asked.home), int(iso(today())[:4])
+    groups = {
+        "date": [str(year - back) for back in range(3)],
+        "collection": list(directory.collections),
+        "country": list(directory.countries),
+        "outlet": sorted(outlet.name for outlet in directory.outlets.values()),
+    }
+    return {
+        "found": distinctive_words(asked.home, asked.state.shown, against=asked.state.against, limit=asked.limit),
+        "suggestions": [filter_text(kind, value) for kind, values in groups.items() for value in values],
+    }
+
+
+PANELS: dict[str, Callable[[Asked], dict[str, Any]]] = {
+    "coverage": _coverage,
+    "distinctive": _distinctive,
+    "words": lambda asked: {"found": frequent_words(asked.home, asked.state.shown)},
+    "places": lambda asked: {"found": places(asked.home, asked.state.shown)},
+    "peaks": lambda asked: {"found": peaks(asked.home, asked.state.shown, **asked.options)},
+    "storylines": lambda asked: {"found": storylines(asked.home, asked.state.shown, **asked.options)},
+    "heat": lambda asked: {"found": heat_map(asked.home, asked.state.shown, **asked.options)},
+    "copies": lambda asked: {"found": copies(asked.home, asked.state.shown, **asked.options)},
+}
