@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import delete, insert, select
 
 from gazetteer.core.index.counting import Histogram, Intervals, Span, Top
+from gazetteer.core.index.definition import Kind
 from gazetteer.core.index.engine import ByField, ByScore
 from gazetteer.core.index.indexer import catch_up, index_version, open_index, rebuild
 from gazetteer.core.index.outbox import enqueue, lag
@@ -195,3 +196,10 @@ def test_a_lost_or_outdated_index_rebuilds_itself(home):
     assert found(home, tree.Term("text", "fox")) == [1, 90_000]
     newer = replace(NOTES, version=2, documents=lambda *given: NOTES.documents(*given).filter(id=1))
     assert found(home, tree.Term("text", "fox"), newer) == [1]
+
+
+def test_a_stored_field_comes_back_with_each_hit(home):
+    write_notes(home, [{"id": key, "text": "fox", "author": f'"Ä" {key}\n'} for key in (1, 2, 3)])
+    storing = replace(NOTES, fields={**NOTES.fields, "author": Kind.STORED})
+    hits = open_index(home, storing).search(tree.Term("text", "fox"), ByField("id"), 5, 1, stored="author")
+    assert (hits.ids, hits.stored) == ([2, 1], ('"Ä" 2\n', '"Ä" 1\n'))

@@ -24,6 +24,8 @@ class Kind(StrEnum):
     INTEGER = "integer"
     #: Sorted and weighted by.
     FLOAT = "float"
+    #: A text that a search can hand back with each hit. Neither matched nor counted.
+    STORED = "stored"
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class IndexDefinition:
     name: str
     #: Raise it when `documents` changes, and the index rebuilds itself. A change of `fields` does so too.
     version: int
-    #: Besides the integer `id`, which every document has. Nothing is stored: rows come from the record.
+    #: Besides the integer `id`, which every document has.
     fields: Mapping[str, Kind]
     #: The record's integer key.
     key: ColumnElement[int]

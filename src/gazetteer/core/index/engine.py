@@ -33,12 +33,16 @@ class Hits(NamedTuple):
     ids: list[int]
     #: Empty unless the order is by score.
     scores: list[float]
+    #: Each hit's value of the stored field that was asked for.
+    stored: tuple[str, ...] = ()
 
 
 class Searcher(Protocol):
     def count(self, query: Node) -> int: ...
 
-    def search(self, query: Node, order: ByField | ByScore, limit: int, offset: int = 0) -> Hits: ...
+    def search(
+        self, query: Node, order: ByField | ByScore, limit: int, offset: int = 0, *, stored: str | None = None
+    ) -> Hits: ...
 
     def aggregate(self, query: Node, aggregations: Mapping[str, Aggregation]) -> dict[str, list[Bucket]]:
         """Exact counts over the matching documents."""

@@ -25,6 +25,7 @@ _MAPPINGS: dict[Kind, dict[str, Any]] = {
     Kind.KEYWORD: {"type": "keyword", "ignore_above": _LONGEST_TERM},
     Kind.INTEGER: {"type": "long"},
     Kind.FLOAT: {"type": "double"},
+    Kind.STORED: {"type": "text", "index": False, "store": True},
 }
 _SETTINGS = {
     # Only a commit shows changes, so that nobody counts between a document's removal and its return.
@@ -98,8 +99,11 @@ class OpenSearchSearcher:
     def count(self, query: Node) -> int:
         return self.search(query, ByField("id"), 0).total
 
-    def search(self, query: Node, order: ByField | ByScore, limit: int, offset: int = 0) -> Hits:
-        body: dict[str, Any] = {"query": translate(query), "track_total_hits": True, "stored_fields": "_none_"}
+    def search(
+        self, query: Node, order: ByField | ByScore, limit: int, offset: int = 0, *, stored: str | None = None
+    ) -> Hits:
+        body: dict[str, Any] = {"query": translate(query), "track_total_hits": True}
+        body["stored_fields"] = [stored] if stored else "_none_"
         if isinstance(order, ByField):
             body["sort"] = [{order.field: {"order": "desc" if order.descending else "asc"}}]
         else:
@@ -112,15 +116,17 @@ class OpenSearchSearcher:
             body["sort"].append("id")
         wanted = offset + limit if limit > 0 else 0
         keys: list[list[Any]] = []
+        texts: list[str] = []
         while True:
             page = min(_PAGE, wanted - len(keys))
             hits = self._ask(body | {"size": page}, scored=isinstance(order, ByScore))["hits"]
             keys += [hit["sort"] for hit in hits["hits"]]
+            texts += [hit["fields"][stored][0] for hit in hits["hits"] if stored]
             if len(keys) == wanted or len(hits["hits"]) < page:
                 break
             body["search_after"] = keys[-1]
         scores = [key[0] for key in keys[offset:]] if isinstance(order, ByScore) else []
-        return Hits(hits["total"]["value"], [key[-1] for key in keys[offset:]], scores)
+        return Hits(hits["total"]["value"], [key[-1] for key in keys[offset:]], scores, tuple(texts[offset:]))
 
     def aggregate(self, query: Node, aggregations: Mapping[str, Aggregation]) -> dict[str, list[Bucket]]:
         requests = {name: to_request(aggregation) for name, aggregation in aggregations.items()}

@@ -78,7 +78,9 @@ class TantivySearcher:
             result: Any = self._searcher.search(self._translate(query), 1, order_by_field="id")
         return int(result.count)
 
-    def search(self, query: Node, order: ByField | ByScore, limit: int, offset: int = 0) -> Hits:
+    def search(
+        self, query: Node, order: ByField | ByScore, limit: int, offset: int = 0, *, stored: str | None = None
+    ) -> Hits:
         limit = min(limit, self._searcher.num_docs - offset)
         if limit <= 0:
             return Hits(self.count(query), [], [])
@@ -92,7 +94,8 @@ class TantivySearcher:
             result: Any = self._searcher.search(self._translate(query), limit, offset=offset, **options)
             hits = result.hits
             ids: Any = self._searcher.fast_field_values("id", [address for _, address in hits])
-        return Hits(result.count, ids, [score for score, _ in hits] if isinstance(order, ByScore) else [])
+            texts = tuple(self._searcher.doc(address)[stored][0] for _, address in hits) if stored else ()
+        return Hits(result.count, ids, [score for score, _ in hits] if isinstance(order, ByScore) else [], texts)
 
     def aggregate(self, query: Node, aggregations: Mapping[str, Aggregation]) -> dict[str, list[Bucket]]:
         counted: dict[str, list[Bucket]] = {}
@@ -188,12 +191,17 @@ def _schema(definition: IndexDefinition) -> tantivy.Schema:
                 builder.add_integer_field(name, indexed=True, fast=True)
             case Kind.FLOAT:
                 builder.add_float_field(name, fast=True)
+            case Kind.STORED:
+                builder.add_text_field(name, stored=True, tokenizer_name="no_terms", index_option="basic")
     return builder.build()
 
 
 def _open(path: Path) -> tantivy.Index:
     index = tantivy.Index.open(str(path))
     index.config_reader("manual")
+    # A text field is always indexed, so a stored one gets a tokenizer that drops its only token.
+    no_terms = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.remove_long(0))
+    index.register_tokenizer("no_terms", no_terms.build())
     index.register_fast_field_tokenizer(
         "whitespace", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).build()
     )

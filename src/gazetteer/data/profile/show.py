@@ -13,7 +13,7 @@ from gazetteer.data.analysers.profiles import content_profile
 from gazetteer.data.knowledge.store import Annotation, annotation_of
 from gazetteer.data.knowledge.teams import may_see_content, teams_of
 from gazetteer.data.lineage.facts import Declared, declared
-from gazetteer.data.lookup import Found, dataset_by_id, find
+from gazetteer.data.lookup import Found, find
 from gazetteer.data.paths import last_part
 from gazetteer.data.profile.code.recipe import recipe_for
 from gazetteer.data.profile.code.snippets import snippets
@@ -30,20 +30,34 @@ def show(
     With `analyse`, a file or table that was never read is read now.
     """
     with home.read() as connection:
-        found = find(connection, dataset)
-        if member_id is not None and found.dataset.kind == "cluster":
-            found = Found(found.dataset, _member(connection, member_id))
-            if found.member is None or found.member.dataset_id != found.dataset.id:
-                raise NotFoundError(f"{found.dataset.path} has no member {member_id}. It may have gone since.")
+        found = _find(connection, dataset, member_id)
         member = _own_member(connection, found)
-        if member is None or not (analyse and _awaits_analysis(found.dataset, member)):
+        if not (analyse and _awaits_analysis(found.dataset, member)):
             return _profile(home, connection, viewer, found, member)
-    from gazetteer.data.analysis import analyse_member
+    _analyse(home, found)
+    # Reading can change the entry: a workbook gives way to its sheets.
+    return show(home, dataset, member_id=member_id, viewer=viewer, analyse=False)
 
-    analyse_member(home, member.id)
-    with home.read() as connection:
-        found = Found(dataset_by_id(connection, found.dataset.id), found.member)
-        return _profile(home, connection, viewer, found, _own_member(connection, found))
+
+def _find(connection: Connection, dataset: str | int, member_id: int | None) -> Found:
+    found = find(connection, dataset, removed=True)
+    if member_id is None or found.dataset.kind != "cluster":
+        return found
+    member = _member(connection, member_id)
+    if member is None or member.dataset_id != found.dataset.id:
+        raise NotFoundError(f"{found.dataset.path} has no member {member_id}. It may have gone since.")
+    return Found(found.dataset, member)
+
+
+def _analyse(home: Home, found: Found) -> None:
+    from gazetteer.data.analysis import analyse_dataset, analyse_member
+    from gazetteer.data.scan import regroup_stale
+
+    if found.member:
+        analyse_member(home, found.member.id)
+    else:
+        analyse_dataset(home, found.dataset.id)
+    regroup_stale(home)
 
 
 def _own_member(connection: Connection, found: Found) -> Row[Any] | None:

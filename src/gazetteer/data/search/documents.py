@@ -1,60 +1,117 @@
-"""Entries as the index takes them. The rules are those of `spelling`, on whole columns."""
+"""Entries as the index takes them. The rules for words are those of `spelling`, on whole columns."""
 
-from collections import defaultdict
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Collection
+from typing import Any
 
 import polars as pl
+from pydantic_core import to_json
 from sqlalchemy import Connection
 from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core import word_columns
+from gazetteer.core.display import iso_time
+from gazetteer.data.knowledge.prose import summary
 from gazetteer.data.search import labels, places
 from gazetteer.data.search.entries import Entry, load_entries
-from gazetteer.data.search.signals import weight
+from gazetteer.data.search.signals import signals
 from gazetteer.data.search.spelling import DIGIT_CHANGES, PART_SEPARATORS, SUFFIX
 
 _TEXTS = pl.List(pl.String)
+_WORDED = (*(place.field for place in places.PLACES), "read_by", "written_by")
+_FILTERED = (*labels.COUNTED_LABELS, "kind", "is", "read_by", "written_by")
 
 
 def documents(connection: Connection, condition: ColumnElement[bool]) -> pl.DataFrame:
     entries = load_entries(connection, condition)
-    texts, exact = _gather(entries)
+    if not entries:
+        return pl.DataFrame(schema={"id": pl.Int64})
+    texts, factors = [entry.texts() for entry in entries], [list(signals(entry)) for entry in entries]
+    lists = _lists([own | _exact_values(entry) for entry, own in zip(entries, texts, strict=True)])
+    # Frequent words are one text, since that is much cheaper to index than a list.
+    lists[places.CONTENT.field] = pl.select(pl.concat_list(lists[places.CONTENT.field].list.join(" "))).to_series()
     columns = {
         "id": pl.Series([entry.dataset.id for entry in entries], dtype=pl.Int64),
-        "weight": pl.Series([weight(entry) for entry in entries], dtype=pl.Float64),
+        # The engines multiply a score by log2(2 + weight).
+        "weight": pl.Series([2.0 ** (places.SCALE * math.prod(value for _, value in own)) - 2 for own in factors]),
         "modified": pl.Series([entry.dataset.modified_at for entry in entries], dtype=pl.Float64).cast(pl.Int64),
         "parts": _path_parts(pl.Series([entry.dataset.path for entry in entries], dtype=pl.String)),
-        places.NAME.whole: _each(texts[places.NAME.field], _run_together, _without_suffix, _last_part),
-        places.COLUMNS.whole: _each(texts[places.COLUMNS.field], _run_together),
-        **{field: _each(values, _split, _plain) for field, values in texts.items()},
-        **exact,
+        "card": pl.Series(list(map(_card, entries, texts, factors)), dtype=pl.String),
+        "labels": pl.select(
+            pl.concat_list(_labelled(name, lists[name]) for name in _FILTERED).list.unique()
+        ).to_series(),
+        places.NAME.whole: _each(lists[places.NAME.field], _run_together, _without_suffix, _last_part),
+        places.COLUMNS.whole: _each(lists[places.COLUMNS.field], _run_together),
+        **{field: _each(lists[field], _split, _plain) for field in _WORDED if lists[field].list.len().sum()},
+        **{field: lists[field] for field in (*labels.COUNTED_LABELS, "audience")},
     }
-    return pl.DataFrame(columns) if entries else pl.DataFrame(schema={"id": pl.Int64})
+    return pl.DataFrame(columns)
 
 
-def _gather(entries: list[Entry]) -> tuple[dict[str, pl.Series], dict[str, pl.Series]]:
-    texts: dict[str, list[list[str]]] = {field: [] for field in ("read_by", "written_by")}
-    texts |= {place.field: [] for place in places.PLACES}
-    exact = defaultdict(list)
-    for entry in entries:
-        jobs = {"read_by": list(entry.usage.read_by), "written_by": list(entry.usage.written_by)}
-        for field, values in (entry.texts() | jobs).items():
-            texts[field].append(values)
-        counted = labels.counted_labels(entry)
-        for field, values in counted.items():
-            exact[field].append(values)
-        exact["labels"].append(list(set(labels.filter_labels(entry, counted))))
-        exact["audience"].append(labels.audience(entry))
-    return (
-        {field: _lists(values) for field, values in texts.items()},
-        {field: _lists(values) for field, values in exact.items()},
-    )
+def _exact_values(entry: Entry) -> dict[str, Collection[str]]:
+    dataset, sensitivity = entry.dataset, entry.sensitivity
+    states = {
+        "public": dataset.world_readable,
+        "restricted": not dataset.world_readable,
+        "sensitive": sensitivity,
+        "deprecated": entry.annotation.deprecated,
+        "described": entry.description,
+        "copy": entry.content.is_copy,
+        "unreadable": dataset.error,
+    }
+    return {
+        "owner": [entry.owner or ""],
+        "team": entry.teams,
+        "format": [dataset.format or ""],
+        "source": [dataset.source or ""],
+        "tag": entry.tags,
+        "sensitivity": sensitivity,
+        "kind": [dataset.kind, dataset.storage],
+        "is": [state for state, holds in states.items() if holds],
+        "read_by": entry.usage.read_by,
+        "written_by": entry.usage.written_by,
+        "audience": labels.audience(dataset.world_readable, entry.teams),
+    }
 
 
-def _lists(lists: list[list[str]]) -> pl.Series:
-    """Polars builds a series for each inner list, which is many times slower than splitting."""
-    joined = pl.Series(["\0".join(values) for values in lists], dtype=pl.String)
-    return joined.str.split("\0").list.filter(pl.element() != "")
+def _card(entry: Entry, texts: dict[str, list[str]], factors: list[tuple[str, float]]) -> str:
+    """What `results.Card` reads."""
+    dataset, description = entry.dataset, entry.description
+    card = {
+        "id": dataset.id,
+        "path": dataset.path,
+        "name": dataset.name,
+        "kind": dataset.kind,
+        "storage": dataset.storage,
+        "format": dataset.format,
+        "members": dataset.members,
+        "rows": dataset.rows,
+        "width": len(texts[places.COLUMNS.field]) or None,
+        "size": dataset.size,
+        "modified_at": iso_time(dataset.modified_at),
+        "owner": entry.owner,
+        "teams": entry.teams,
+        "tags": texts[places.TAGS.field],
+        "sensitive": entry.sensitivity,
+        "deprecated": bool(entry.annotation.deprecated),
+        "is_copy": entry.content.is_copy,
+        "unreadable": bool(dataset.error),
+        "summary": summary(description) if description else None,
+        "short_path": texts[places.PATH.field][0],
+        "world_readable": dataset.world_readable,
+        "texts": {field: values for field, values in texts.items() if values},
+        "factors": factors,
+    }
+    return to_json(card).decode()
+
+
+def _lists(rows: list[dict[str, Any]]) -> dict[str, pl.Series]:
+    """Polars builds a series for each inner list, which is many times slower than joining and splitting."""
+    return {field: pl.Series(["\0".join(row[field]) for row in rows]).str.extract_all("[^\0]+") for field in rows[0]}
+
+
+def _labelled(qualifier: str, lists: pl.Series) -> pl.Series:
+    return _each(lists, lambda values: f"{qualifier}:" + word_columns.fold(values))
 
 
 def _each(lists: pl.Series, *ways: Callable[[pl.Series], pl.Series]) -> pl.Series:

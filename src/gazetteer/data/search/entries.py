@@ -1,13 +1,12 @@
-"""All that search knows of a dataset, gathered from the record. The index and the results are both made of it."""
+"""All that search knows of a dataset, gathered from the record."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 from sqlalchemy.sql import ColumnElement
 
-from gazetteer.core.viewer import Viewer
 from gazetteer.data.analysers.profiles import ContentTerms, content_terms
 from gazetteer.data.knowledge.store import Annotation, annotations_of
 from gazetteer.data.knowledge.teams import teams_of, teams_of_people
@@ -18,9 +17,33 @@ from gazetteer.data.tables import datasets, members, readings, sources
 _NO_CONTENT = ContentTerms([], [], [], False)
 
 
+class Stored(NamedTuple):
+    """Rows of SQLAlchemy's own take several times as long to give up a field."""
+
+    id: int
+    path: str
+    name: str
+    kind: str
+    storage: str
+    format: str | None
+    members: int
+    size: int | None
+    rows: int | None
+    modified_at: float | None
+    owner: str | None
+    world_readable: bool
+    centrality: float
+    sample_member_id: int | None
+    source: str | None
+    error: str | None
+    columns: list[dict[str, Any]] | None
+    description: str | None
+    details: dict[str, Any] | None
+
+
 @dataclass(slots=True)
 class Entry:
-    dataset: Row[Any]
+    dataset: Stored
     annotation: Annotation
     content: ContentTerms
     teams: list[str]
@@ -51,7 +74,7 @@ class Entry:
     @property
     def short_path(self) -> str:
         """From the source's own folder down. The folders above it are the same for all, and say nothing."""
-        path: str = self.dataset.path
+        path = self.dataset.path
         above = (self.dataset.source or "").rstrip("/").rpartition("/")[0] + "/"
         return path.removeprefix(above) if above != "/" else path
 
@@ -81,24 +104,19 @@ class Entry:
             places.JOBS.field: sorted(self.usage.written_by | self.usage.read_by),
         }
 
-    def texts_for(self, viewer: Viewer) -> dict[str, list[str]]:
-        texts = self.texts()
-        if not any(viewer.may_see_content(self.dataset.world_readable, team) for team in (None, *self.teams)):
-            texts[places.CONTENT.field] = []
-        return texts
-
 
 def load_entries(connection: Connection, condition: ColumnElement[bool]) -> list[Entry]:
     """The live datasets that meet a condition on their id."""
-    reading = readings.c
-    rows = connection.execute(
-        select(datasets, sources.c.location.label("source"), members.c.error)
-        .add_columns(reading.columns, reading.description, reading.details)
+    others = {"source": sources.c.location, "error": members.c.error}
+    others |= {name: readings.c[name] for name in ("columns", "description", "details")}
+    found = connection.execute(
+        select(*(others[name] if name in others else datasets.c[name] for name in Stored._fields))
         .select_from(datasets.outerjoin(sources))
         .outerjoin(members, members.c.id == datasets.c.sample_member_id)
-        .outerjoin(readings, reading.member_id == datasets.c.sample_member_id)
+        .outerjoin(readings, readings.c.member_id == datasets.c.sample_member_id)
         .where(condition, datasets.c.state == "live")
-    ).all()
+    )
+    rows = list(map(Stored._make, found))
     ids = [row.id for row in rows]
     said = annotations_of(connection, ids)
     content = content_terms(connection, [row.sample_member_id for row in rows if row.sample_member_id])
@@ -110,7 +128,7 @@ def load_entries(connection: Connection, condition: ColumnElement[bool]) -> list
         Entry(
             row,
             said.get(row.id, no_annotation),
-            content.get(row.sample_member_id, _NO_CONTENT),
+            content.get(row.sample_member_id or 0, _NO_CONTENT),
             teams.get(row.id, []),
             declarations.get(row.id, no_declaration),
             used := uses.get(row.id, no_usage),

@@ -1,6 +1,7 @@
 """Counts of all the matches by owner, team, format, source, tag, sensitivity and freshness."""
 
 import time
+from typing import TypeAlias
 
 from gazetteer.core.index.counting import Aggregation, Intervals, Top
 from gazetteer.core.index.engine import Searcher
@@ -9,11 +10,12 @@ from gazetteer.data.search.labels import COUNTED_LABELS
 from gazetteer.data.search.language import AGES
 from gazetteer.data.search.models import FacetValue
 
+Facets: TypeAlias = dict[str, list[FacetValue]]
 VALUES_SHOWN = 10
 _EVER = 2**50
 
 
-def count_facets(searcher: Searcher, match: Node) -> dict[str, list[FacetValue]]:
+def count_facets(searcher: Searcher, match: Node) -> Facets:
     now = int(time.time())
     starts = {name: now - age for name, age in AGES.items()}
     asked: dict[str, Aggregation] = {name: Top(name, VALUES_SHOWN) for name in COUNTED_LABELS}

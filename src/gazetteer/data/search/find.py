@@ -1,22 +1,25 @@
 """Searches the catalog."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
+
 from gazetteer.core.errors import InputError
 from gazetteer.core.home import Home
 from gazetteer.core.index.engine import ByScore, Hits
 from gazetteer.core.index.indexer import open_index
-from gazetteer.core.query.tree import Node
 from gazetteer.core.viewer import OWNER, Viewer
-from gazetteer.data.search.facets import count_facets
+from gazetteer.data.search.facets import Facets, count_facets
 from gazetteer.data.search.index import INDEX
 from gazetteer.data.search.language import understand
 from gazetteer.data.search.models import Results
 from gazetteer.data.search.ranking import contests, matching, points_of, scored
-from gazetteer.data.search.results import results_of
+from gazetteer.data.search.results import best_hits, results_of
 from gazetteer.data.search.typos import correct
 
 MAX_DEPTH = 10_000
 #: With fewer words, leaving one out asks another question; with more, it costs too much.
 _RELAXABLE = range(3, 9)
+# The engines release the GIL, so facets are counted while the results are ranked and marked.
+_COUNTERS = ThreadPoolExecutor(thread_name_prefix="facets")
 
 
 def search_datasets(
@@ -34,26 +37,25 @@ def search_datasets(
     if limit < 0 or offset < 0 or limit + offset > MAX_DEPTH:
         raise InputError(f"A search reaches results 1 to {MAX_DEPTH:,} only. Narrow the query, or use `data list`.")
     searcher = open_index(home, INDEX)
-    with home.read() as connection:
-        asked = understand(connection, searcher, viewer, query)
+    asked = understand(home, searcher, viewer, query)
 
-        def attempt(*, relaxed: bool = False) -> tuple[Node, Hits]:
-            match = matching(asked, viewer, relaxed=relaxed)
-            return match, searcher.search(scored(match, contests(asked, viewer)), ByScore("weight"), limit, offset)
+    def attempt(*, relaxed: bool = False) -> tuple[Hits, Future[Facets] | None]:
+        match = matching(asked, viewer, relaxed=relaxed)
+        counting = _COUNTERS.submit(count_facets, searcher, match) if facets else None
+        return best_hits(searcher, scored(match, contests(asked, viewer)), limit, offset), counting
 
-        match, hits = attempt()
-        corrections = correct(connection, searcher, viewer, asked) if forgive and not hits.total else {}
-        if corrections:
-            match, hits = attempt()
-        if relaxed := forgive and not hits.total and len(asked.required()) in _RELAXABLE:
-            match, hits = attempt(relaxed=True)
-        points = points_of(searcher, contests(asked, viewer), hits.ids) if explain else None
-        results = results_of(connection, viewer, asked, hits, relaxed=relaxed, points=points)
+    hits, counting = attempt()
+    corrections = correct(searcher, viewer, asked) if forgive and not hits.total else {}
+    if corrections:
+        hits, counting = attempt()
+    if relaxed := forgive and not hits.total and len(asked.required()) in _RELAXABLE:
+        hits, counting = attempt(relaxed=True)
+    points = points_of(searcher, contests(asked, viewer), hits.ids) if explain else None
     return Results(
         query=query,
         total=hits.total,
-        results=results,
-        facets=count_facets(searcher, match) if facets else {},
+        results=results_of(viewer, asked, hits, relaxed=relaxed, points=points),
+        facets=counting.result() if counting else {},
         corrections=corrections if hits.total else {},
         relaxed=relaxed and hits.total > 0,
     )
@@ -62,6 +64,5 @@ def search_datasets(
 def matching_ids(home: Home, query: str, *, viewer: Viewer = OWNER, limit: int = MAX_DEPTH) -> list[int]:
     """Exactly what a saved search selects: nothing is corrected or let go."""
     searcher = open_index(home, INDEX)
-    with home.read() as connection:
-        asked = understand(connection, searcher, viewer, query)
+    asked = understand(home, searcher, viewer, query)
     return searcher.search(scored(matching(asked, viewer), []), ByScore("weight"), limit).ids

@@ -28,6 +28,7 @@ INDEX = IndexDefinition(
         **dict.fromkeys((*COUNTED_LABELS, "labels", "audience"), Kind.KEYWORD),
         "modified": Kind.INTEGER,
         "weight": Kind.FLOAT,
+        "card": Kind.STORED,
     },
     key=datasets.c.id,
     documents=_documents,

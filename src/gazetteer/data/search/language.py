@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection, select
 
 from gazetteer.core.errors import InputError
+from gazetteer.core.home import Home
 from gazetteer.core.index.engine import Searcher
 from gazetteer.core.query.parser import Clause, parse
 from gazetteer.core.query.tree import And, AnyOf, Node, Not, Or, Prefix, Range, Term, all_of
@@ -111,12 +112,13 @@ def _stand_ins(node: Node, *, negated: bool = False) -> Iterator[int]:
             yield from _stand_ins(part, negated=not negated)
 
 
-def understand(connection: Connection, searcher: Searcher, viewer: Viewer, query: str) -> Asked:
+def understand(home: Home, searcher: Searcher, viewer: Viewer, query: str) -> Asked:
     words: list[Word] = []
 
     def meaning(clause: Clause) -> Node | None:
         if clause.qualifier and clause.qualifier not in _PLACES:
-            return _filter(connection, searcher, viewer, clause.qualifier, clause)
+            with home.read() as connection:
+                return _filter(connection, searcher, viewer, clause.qualifier, clause)
         word = Word(clause.text, clause.quoted, clause.prefix, _PLACES.get(clause.qualifier or ""))
         if not word.runs:
             return None

@@ -19,62 +19,68 @@ Span: TypeAlias = tuple[int, int]
 
 _RUN = regex.compile(rf"{UNSPACED}|[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]+", regex.VERSION1)
 _SENTENCE_END = regex.compile(r"\n+|(?<=[.!?]) +")
-_PROSE = (places.DESCRIPTION, places.NOTES)
+_PROSE = (places.DESCRIPTION.field, places.NOTES.field)
+#: Elsewhere, a word is shown only if no better place has shown it.
+_ALWAYS_MARKED = (places.PATH.field, places.COLUMNS.field)
 _TEXTS_SHOWN = 4
 _EXCERPT, _LEAD = 200, 60
 
 
-def find_matches(texts: dict[str, list[str]], words: list[Word]) -> tuple[list[Match], list[Word]]:
-    """The matches, best place first, and the words that were found nowhere."""
-    matches, missing = [], list(words)
-    for place in places.PLACES:
-        # A word that already shows in a better place needs no second showing, except among the columns.
-        sought = [
-            word for word in words if place in word.places and (word in missing or place.whole or place == places.PATH)
-        ]
-        shown: dict[str, list[Span]] = {}
-        for word in sought if texts[place.field] else ():
-            for text, spans in islice(
-                _occurrences(texts[place.field], word, place), 1 if place in _PROSE else _TEXTS_SHOWN
-            ):
-                shown.setdefault(text, []).extend(spans)
-                missing = [other for other in missing if other != word]
-        matches += [_excerpt(place, text, _merged(spans)) for text, spans in shown.items()]
-    return matches, missing
+class Highlighter:
+    def __init__(self, words: list[Word]) -> None:
+        self._finders = [_Finder(word) for word in words]
+
+    def find(self, texts: dict[str, list[str]]) -> tuple[list[Match], list[Word]]:
+        """The matches, best place first, and the words that were found nowhere."""
+        matches, missing = [], set(self._finders)
+        for place in places.PLACES:
+            sought = [finder for finder in self._finders if finder in missing or place.field in _ALWAYS_MARKED]
+            if not sought or place.field not in texts:
+                continue
+            shown: dict[str, list[Span]] = {}
+            together = "\n".join(texts[place.field])
+            for finder in sought:
+                if finder.word.only in (None, place) and finder.may_be_in(together):
+                    for text, spans in finder.occurrences(texts[place.field], is_prose=place.field in _PROSE):
+                        shown.setdefault(text, []).extend(spans)
+                        missing.discard(finder)
+            matches += [_excerpt(place, text, _merged(spans)) for text, spans in shown.items()]
+        return matches, [finder.word for finder in self._finders if finder in missing]
 
 
-def _occurrences(texts: list[str], word: Word, place: Place) -> Iterator[tuple[str, list[Span]]]:
-    hints = {run[0] for run in word.runs} | {word.joined[:3] if place.whole else word.joined}
+class _Finder:
+    def __init__(self, word: Word) -> None:
+        self.word = word
+        self._spellings = {"".join(run) for run in word.runs}
+        self._starts = {spelling[:end] for spelling in self._spellings for end in range(1, len(spelling))}
+        self._hints = {run[0] for run in word.runs if len(run) > 1} | self._spellings
 
-    def may_hold(text: str) -> bool:
-        folded = fold(text)
-        return any(hint in folded for hint in hints)
+    def may_be_in(self, text: str) -> bool:
+        """Splitting a text into pieces is slow, so only one that holds the right letters is split."""
+        squeezed = fold(text).replace("_", "").replace("-", "").replace(" ", "")
+        return any(map(squeezed.__contains__, self._hints))
 
-    if not may_hold("\n".join(texts)):
-        return
-    for text in texts:
-        for sentence in map(plain, _SENTENCE_END.split(text)) if place in _PROSE else (text,):
-            if may_hold(sentence) and (spans := list(_spans(sentence, word))):
-                yield sentence, spans
+    def occurrences(self, texts: list[str], *, is_prose: bool) -> Iterator[tuple[str, list[Span]]]:
+        pieces = (sentence for text in texts for sentence in _SENTENCE_END.split(text)) if is_prose else texts
+        likely = (plain(text) if is_prose else text for text in pieces if self.may_be_in(text))
+        found = ((text, spans) for text in likely if (spans := list(self._spans(text))))
+        return islice(found, 1 if is_prose else _TEXTS_SHOWN)
 
+    def _spans(self, text: str) -> Iterator[Span]:
+        """Pieces of the text that, run together, spell the word."""
+        together, first = "", 0
+        for run in _RUN.finditer(text):
+            for piece, start, end in _pieces(run[0]):
+                if not (together and (together + piece in self._starts or self._spells(together + piece))):
+                    together, first = "", run.start() + start
+                together += piece
+                if self._spells(together):
+                    yield first, run.start() + end
+                if together not in self._starts:
+                    together = ""
 
-def _spans(text: str, word: Word) -> Iterator[Span]:
-    """Runs of the text's pieces that, run together, spell the word."""
-    pieces = [
-        (piece, run.start() + start, run.start() + end)
-        for run in _RUN.finditer(text)
-        for piece, start, end in _pieces(run[0])
-    ]
-    spelt = {"".join(run) for run in word.runs}
-    for first, (_, start, _) in enumerate(pieces):
-        together = ""
-        for piece, _, end in islice(pieces, first, None):
-            together += piece
-            if together in spelt or (word.prefix and together.startswith(word.joined)):
-                yield start, end
-                break
-            if not any(spelling.startswith(together) for spelling in spelt):
-                break
+    def _spells(self, together: str) -> bool:
+        return together in self._spellings or (self.word.prefix and together.startswith(self.word.joined))
 
 
 @lru_cache(maxsize=50_000)

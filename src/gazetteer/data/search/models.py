@@ -29,7 +29,9 @@ class Explanation(Model):
     factors: list[Reason]
 
 
-class Result(Model):
+class Listing(Model):
+    """A dataset in a list."""
+
     id: int
     path: str
     name: str
@@ -52,6 +54,9 @@ class Result(Model):
     summary: str | None
     #: The path from the source's own folder down.
     short_path: str
+
+
+class Result(Listing):
     score: float
     matches: list[Match]
     #: Words of the query that this dataset lacks. Empty unless the search is `relaxed`.

@@ -30,3 +30,6 @@ JOBS = Place("jobs", "jobs", 1.5)
 
 #: The best first.
 PLACES = (NAME, PATH, TAGS, DESCRIPTION, COLUMNS, MEMBERS, TYPES, NOTES, ENTITIES, CONTENT, OWNERS, JOBS)
+
+#: The engines' weights must not be negative, and the product of a dataset's factors can be well below one.
+SCALE = 8

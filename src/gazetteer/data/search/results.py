@@ -1,69 +1,48 @@
-"""Makes results of the hits."""
+"""Makes results of the hits. All that they show is stored in the index, so a search reads no rows of the record."""
 
-from sqlalchemy import Connection
-
-from gazetteer.core.database import among
-from gazetteer.core.display import iso_time
-from gazetteer.core.index.engine import Hits
+from gazetteer.core.index.engine import ByScore, Hits, Searcher
+from gazetteer.core.query.tree import Node
 from gazetteer.core.viewer import Viewer
-from gazetteer.data.knowledge.prose import summary
-from gazetteer.data.search.entries import Entry, load_entries
+from gazetteer.data.search import places
 from gazetteer.data.search.language import Asked
-from gazetteer.data.search.matches import find_matches
-from gazetteer.data.search.models import Explanation, Reason, Result
-from gazetteer.data.search.signals import SCALE, signals
-from gazetteer.data.tables import datasets
+from gazetteer.data.search.matches import Highlighter
+from gazetteer.data.search.models import Explanation, Listing, Reason, Result
+
+
+class Card(Listing):
+    world_readable: bool
+    #: The searchable texts, by field.
+    texts: dict[str, list[str]]
+    factors: list[tuple[str, float]]
+
+    def texts_for(self, viewer: Viewer) -> dict[str, list[str]]:
+        may_see = any(viewer.may_see_content(self.world_readable, team) for team in (None, *self.teams))
+        return {field: texts for field, texts in self.texts.items() if may_see or field != places.CONTENT.field}
+
+
+def best_hits(searcher: Searcher, query: Node, limit: int, offset: int = 0) -> Hits:
+    return searcher.search(query, ByScore("weight"), limit, offset, stored="card")
+
+
+def cards_of(hits: Hits) -> list[Card]:
+    return [Card.model_validate_json(text) for text in hits.stored]
 
 
 def results_of(
-    connection: Connection,
-    viewer: Viewer,
-    asked: Asked,
-    hits: Hits,
-    *,
-    relaxed: bool = False,
-    points: dict[int, list[Reason]] | None = None,
+    viewer: Viewer, asked: Asked, hits: Hits, *, relaxed: bool, points: dict[int, list[Reason]] | None
 ) -> list[Result]:
-    """A dataset that went since it was indexed is left out."""
-    loaded = load_entries(connection, among(connection, datasets.c.id, hits.ids)) if hits.ids else []
-    entries = {entry.dataset.id: entry for entry in loaded}
-    words, required = asked.meaningful(), asked.required()
+    highlighter, required = Highlighter(asked.meaningful()), asked.required()
     results = []
-    for dataset_id, score in zip(hits.ids, hits.scores, strict=True):
-        if entry := entries.get(dataset_id):
-            result = _described(entry, score / SCALE)
-            result.matches, missing = find_matches(entry.texts_for(viewer), words)
-            result.missing = [word.text for word in missing if relaxed and word in required]
-            if points:
-                factors = [Reason(reason=reason, value=round(factor, 4)) for reason, factor in signals(entry)]
-                result.explanation = Explanation(points=points[dataset_id], factors=factors)
-            results.append(result)
+    for card, score in zip(cards_of(hits), hits.scores, strict=True):
+        matches, missing = highlighter.find(card.texts_for(viewer))
+        result = Result(
+            **vars(card),
+            score=round(score / places.SCALE, 3),
+            matches=matches,
+            missing=[word.text for word in missing if relaxed and word in required],
+        )
+        if points:
+            factors = [Reason(reason=reason, value=round(factor, 4)) for reason, factor in card.factors]
+            result.explanation = Explanation(points=points[card.id], factors=factors)
+        results.append(result)
     return results
-
-
-def _described(entry: Entry, score: float) -> Result:
-    dataset = entry.dataset
-    return Result(
-        id=dataset.id,
-        path=dataset.path,
-        name=dataset.name,
-        kind=dataset.kind,
-        storage=dataset.storage,
-        format=dataset.format,
-        members=dataset.members,
-        rows=dataset.rows,
-        width=len(entry.columns) or None,
-        size=dataset.size,
-        modified_at=iso_time(dataset.modified_at),
-        owner=entry.owner,
-        teams=entry.teams,
-        tags=entry.tags,
-        sensitive=entry.sensitivity,
-        deprecated=bool(entry.annotation.deprecated),
-        is_copy=entry.content.is_copy,
-        unreadable=bool(dataset.error),
-        summary=summary(entry.description) if entry.description else None,
-        short_path=entry.short_path,
-        score=round(score, 3),
-        matches=[],
-    )

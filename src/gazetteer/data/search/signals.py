@@ -1,14 +1,11 @@
 """What makes one dataset likelier to be wanted than another, whatever the query. Each signal is a factor."""
 
-import math
 import time
 from collections.abc import Iterator
 
 from gazetteer.data.search.entries import Entry
 
 _YEAR = 31_557_600
-#: The engines' weights must not be negative, and the factors can be well below one.
-SCALE = 8
 
 
 def signals(entry: Entry) -> Iterator[tuple[str, float]]:
@@ -35,11 +32,6 @@ def signals(entry: Entry) -> Iterator[tuple[str, float]]:
         yield "it cannot be read", 0.8
     if entry.annotation.deprecated:
         yield "deprecated", 0.6
-
-
-def weight(entry: Entry) -> float:
-    """The value for which the engines' log2(2 + weight) is the product of the factors, times `SCALE`."""
-    return float(2 ** (SCALE * math.prod(factor for _, factor in signals(entry))) - 2)
 
 
 def _saturated(amount: float) -> float:

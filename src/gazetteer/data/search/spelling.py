@@ -33,6 +33,8 @@ _NOT_PLURAL = frozenset({"news", "aws", "dns", "gps", "ios", "sms", "gas", "has"
 
 def opened(text: str) -> str:
     """`albumId2` becomes `album Id 2`. Only spaces are added."""
+    if text.isalpha() and text.islower():
+        return text
     text = open_identifiers(text)
     for change in DIGIT_CHANGES:
         text = regex.sub(change, r"\1 \2", text)

@@ -3,35 +3,35 @@
 import difflib
 from dataclasses import replace
 
-from sqlalchemy import Connection
-
-from gazetteer.core.database import among
-from gazetteer.core.index.engine import ByScore, Searcher
-from gazetteer.core.query.tree import And, Fuzzy, Node, Or, all_of, any_of
+from gazetteer.core.index.engine import Searcher
+from gazetteer.core.query.tree import Everything, Fuzzy, Node, all_of, any_of
 from gazetteer.core.viewer import Viewer
 from gazetteer.core.words import tokens
-from gazetteer.data.search.entries import load_entries
 from gazetteer.data.search.language import Asked
 from gazetteer.data.search.places import Place
+from gazetteer.data.search.results import Card, best_hits, cards_of
 from gazetteer.data.search.spelling import numbers, opened
 from gazetteer.data.search.words import Word, permitted, worth
-from gazetteer.data.tables import datasets
 
 _SHORTEST, _SHORTEST_FOR_TWO_EDITS = 4, 8
 _MOST_CORRECTIONS = 4
 _WITNESSES = 3
 
 
-def correct(connection: Connection, searcher: Searcher, viewer: Viewer, asked: Asked) -> dict[str, str]:
+def correct(searcher: Searcher, viewer: Viewer, asked: Asked) -> dict[str, str]:
     """Changes the words of `asked`, and returns what each became. Only what the viewer may see is offered."""
-    unknown = [word for word in asked.wanted() if not searcher.count(word.anywhere(viewer))]
+    unknown = [word for word in asked.meaningful() if not _is_known(searcher, viewer, word)]
     others = all_of(word.anywhere(viewer) for word in asked.required() if word not in unknown)
     corrections = {}
     for word in unknown[:_MOST_CORRECTIONS]:
-        if word.quoted or word.prefix or "/" in word.text:
+        if word.quoted or word.prefix or "/" in word.text or len(word.pieces) > _MOST_CORRECTIONS:
             continue
+        pieces = [replace(word, text=piece) for piece in word.pieces]
         meant = [
-            _nearest(connection, searcher, viewer, replace(word, text=piece), others) or piece for piece in word.pieces
+            piece.text
+            if len(pieces) > 1 and _is_known(searcher, viewer, piece)
+            else _nearest(searcher, viewer, piece, others)
+            for piece in pieces
         ]
         if meant != word.pieces:
             corrections[word.text] = "_".join(meant)
@@ -39,20 +39,23 @@ def correct(connection: Connection, searcher: Searcher, viewer: Viewer, asked: A
     return corrections
 
 
-def _nearest(connection: Connection, searcher: Searcher, viewer: Viewer, word: Word, others: Node) -> str | None:
+def _is_known(searcher: Searcher, viewer: Viewer, word: Word) -> bool:
+    """A common word is dear to count everywhere, but then some name has it too."""
+    return bool(searcher.count(word.in_place(word.places[0], viewer)) or searcher.count(word.anywhere(viewer)))
+
+
+def _nearest(searcher: Searcher, viewer: Viewer, word: Word, others: Node) -> str:
+    """The best place decides, but a word that goes with the rest of the query beats one that does not."""
     # Another number is another thing, not a slip.
-    if len(word.text) < _SHORTEST or not word.text.isalpha() or searcher.count(word.anywhere(viewer)):
-        return None
+    if len(word.text) < _SHORTEST or not word.text.isalpha():
+        return word.text
     for edits in (1, 2) if len(word.text) >= _SHORTEST_FOR_TWO_EDITS else (1,):
-        near = Or(
-            tuple(worth(_near(word, place, edits, viewer), place.points) for place in word.places), best_only=True
-        )
-        # A word that goes with the rest of the query is likelier than one that stands in a better place.
-        hits = searcher.search(And((near,), optional=(worth(others, 100),)), ByScore("weight"), _WITNESSES)
-        if hits.ids:
-            close = difflib.get_close_matches(word.text, _vocabulary(connection, viewer, word, hits.ids), n=1)
-            return close[0] if close else None
-    return None
+        for company in dict.fromkeys((others, Everything())):
+            for place in word.places:
+                near = worth(all_of([_near(word, place, edits, viewer), company]), 1)
+                if cards := cards_of(best_hits(searcher, near, _WITNESSES)):
+                    return _closest(word.text, place, cards)
+    return word.text
 
 
 def _near(word: Word, place: Place, edits: int, viewer: Viewer) -> Node:
@@ -61,13 +64,11 @@ def _near(word: Word, place: Place, edits: int, viewer: Viewer) -> Node:
     return permitted(any_of(Fuzzy(field, form, edits) for field in fields for form in forms), place, viewer)
 
 
-def _vocabulary(connection: Connection, viewer: Viewer, word: Word, ids: list[int]) -> set[str]:
-    found: set[str] = set()
-    for entry in load_entries(connection, among(connection, datasets.c.id, ids)):
-        texts = entry.texts_for(viewer)
-        for place in word.places:
-            together = " ".join(texts[place.field])
-            found.update(tokens(together), tokens(opened(together)))
-            if place.whole:
-                found.update("".join(tokens(text.partition(".")[0])) for text in texts[place.field])
-    return {token for token in found if abs(len(token) - len(word.text)) <= 2}
+def _closest(typed: str, place: Place, cards: list[Card]) -> str:
+    texts = [text for card in cards for text in card.texts[place.field]]
+    together = " ".join(texts)
+    found = {*tokens(together), *tokens(opened(together))}
+    if place.whole:
+        found.update("".join(tokens(text.partition(".")[0])) for text in texts)
+    alike = [token for token in found if abs(len(token) - len(typed)) <= 2]
+    return next(iter(difflib.get_close_matches(typed, alike, n=1)), typed)

@@ -8,6 +8,7 @@ from gazetteer.core.query.tree import And, AnyOf, Node, Or, Scored, any_of, matc
 from gazetteer.core.viewer import Viewer
 from gazetteer.core.words import tokens
 from gazetteer.data.search import places
+from gazetteer.data.search.labels import audience
 from gazetteer.data.search.places import Place
 from gazetteer.data.search.spelling import opened, path_parts, spellings
 
@@ -60,7 +61,7 @@ def permitted(found: Node, place: Place, viewer: Viewer) -> Node:
     """Every query on a place goes through here, so that no one matches content that they may not see."""
     if place != places.CONTENT or viewer.may_see_content(False, None):
         return found
-    return And((found, AnyOf("audience", ("everyone", *(f"team {team}" for team in sorted(viewer.teams))))))
+    return And((found, AnyOf("audience", tuple(audience(True, viewer.teams)))))
 
 
 def either(parts: Iterable[Node]) -> Node:

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from gazetteer.core.query.parser import quote
 from gazetteer.data.analysers.models import Value
+from gazetteer.data.analysers.related.relations import related_datasets
 from gazetteer.data.knowledge.bookmarks import is_bookmarked
 from gazetteer.data.knowledge.editing import history_of
 from gazetteer.data.knowledge.prose import safe_html, summary
@@ -79,8 +80,6 @@ def analyse_now(home: CurrentHome, viewer: CurrentViewer, dataset_id: Id, member
 
 @router.get("/data/datasets/{dataset_id}/related", include_in_schema=False)
 def related_section(request: Request, home: CurrentHome, dataset_id: Id) -> HTMLResponse:
-    from gazetteer.data.analysers.related import related_datasets
-
     return render(request, "profile/related.html", related=related_datasets(home, dataset_id))
 
 

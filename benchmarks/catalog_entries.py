@@ -1,0 +1,117 @@
+"""A catalog of any size, written straight into the record. Its words follow Zipf's law."""
+
+import time
+
+import numpy as np
+import polars as pl
+from sqlalchemy import insert
+
+from gazetteer.core.frames import insert_frame
+from gazetteer.core.home import Home
+from gazetteer.data.analysers.models import ContentProfile
+from gazetteer.data.analysers.tables import contents
+from gazetteer.data.knowledge.tables import annotations
+from gazetteer.data.tables import datasets, members, readings, sources
+from gazetteer.demo.articles import vocabulary
+
+SOURCES = 20
+_BATCH = 50_000
+_FORMATS = pl.Series(["parquet", "csv", "jsonl", "avro", "orc", "json", "tsv", "excel"])
+_SENSITIVE = pl.Series(["email", "phone", "person_name", "iban"] + [""] * 60)
+
+
+def fill_catalog(home: Home, count: int) -> pl.DataFrame:
+    """Each entry has 12 columns and 20 frequent words; a third have a description, and a tenth are annotated.
+
+    Returns the last batch of entries, to make queries of.
+    """
+    with home.write() as connection:
+        locations = [{"id": n + 1, "location": f"s3://lake-{n}", "kind": "store"} for n in range(SOURCES)]
+        connection.execute(insert(sources), locations)
+    for start in range(0, count, _BATCH):
+        entries = entries_from(start, min(_BATCH, count - start))
+        with home.write() as connection:
+            for table, rows in _rows(entries).items():
+                insert_frame(connection, table, rows)
+    return entries
+
+
+def entries_from(start: int, count: int) -> pl.DataFrame:
+    random = np.random.default_rng(start)
+
+    def skewed(choices: int, size: int = count, shift: int = 2) -> np.ndarray:
+        cumulative = (1 / (np.arange(choices) + shift)).cumsum()
+        return np.searchsorted(cumulative, random.random(size) * cumulative[-1])
+
+    def words(length: int, separator: str, choices: int = 200_000) -> pl.Series:
+        return vocabulary().gather(skewed(choices, count * length, 7)).reshape((-1, length)).arr.join(separator)
+
+    frame = pl.DataFrame(
+        {
+            "id": np.arange(start, start + count) + 1,
+            "source_id": skewed(SOURCES) + 1,
+            "folder": words(3, "/", 20_000),
+            "stem": words(2, "_"),
+            "format": _FORMATS.gather(skewed(len(_FORMATS))),
+            "owner": "svc-" + pl.Series(skewed(2000)).cast(pl.String),
+            "team": "team-" + pl.Series(skewed(150)).cast(pl.String),
+            "tag": words(1, "", 300),
+            "modified_at": time.time() - random.exponential(300 * 86_400, count),
+            "world_readable": random.random(count) < 0.7,
+            "description": words(15, " "),
+            "tokens": words(20, " "),
+            "sensitive": _SENSITIVE.gather(random.integers(len(_SENSITIVE), size=count)),
+            **{f"column_{n}": words(1 + n % 2, "_", 50_000) for n in range(12)},
+        }
+    )
+    named = frame.with_columns(name=pl.format("{}.{}", "stem", "format"))
+    return named.with_columns(path=pl.format("s3://lake-{}/{}/{}/{}", pl.col("source_id") - 1, "folder", "id", "name"))
+
+
+def _rows(entries: pl.DataFrame) -> dict:
+    now, id_ = pl.lit(time.time()), pl.col("id")
+    columns = (pl.format('{{"name": "{}", "type": "string", "description": null}}', f"column_{n}") for n in range(12))
+    profile = ContentProfile(
+        rows=1000, sampled=False, estimated=False, examined_rows=1000, columns=[], keys=[], samples=[], tokens=[]
+    )
+    return {
+        datasets: entries.select(
+            *("id", "source_id", "path", "name", "format", "owner", "modified_at", "world_readable"),
+            members=1,
+            size=50_000,
+            rows=1000,
+            sample_member_id=id_,
+            annotated=id_ % 10 == 0,
+        ),
+        members: entries.select("id", "path", "modified_at", dataset_id=id_, size=50_000),
+        readings: entries.select(
+            "format",
+            member_id=id_,
+            read_at=now,
+            rows=1000,
+            width=12,
+            columns="[" + pl.concat_str(columns, separator=", ") + "]",
+            description=pl.when(id_ % 3 == 0).then("description"),
+            details=pl.lit("{}"),
+            problems=pl.lit("[]"),
+        ),
+        contents: entries.select(
+            "sensitive",
+            "tokens",
+            member_id=id_,
+            analysed_at=now,
+            rows=1000,
+            checksum=id_,
+            entities=pl.lit(""),
+            row_sketch=pl.lit(b""),
+            profile=pl.lit(profile.model_dump_json()),
+        ),
+        annotations: entries.filter(id_ % 10 == 0).select(
+            "team",
+            dataset_id=id_,
+            tags=pl.format('["{}"]', "tag"),
+            fields=pl.lit("{}"),
+            columns=pl.lit("{}"),
+            sensitive=False,
+        ),
+    }

@@ -1,0 +1,93 @@
+"""Search a catalog of a million entries, with facets, over HTTP; and open profile pages.
+
+The peer is OpenSearch, holding the same documents and answering the same requests behind the same server.
+"""
+
+import random
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import httpx
+import polars as pl
+
+from benchmarks.catalog_entries import fill_catalog
+from benchmarks.harness import Bench, Timing, folder_mb, timing
+from gazetteer.core.home import Home
+from tests.support.backends import running_opensearch
+
+_QUERIES = 400
+Ask = Callable[[int, int], list[str]]
+
+
+def queries(entries: pl.DataFrame, count: int, seed: int) -> list[str]:
+    """What someone half remembers of a random entry. A common word is asked for as often as it occurs."""
+    chance = random.Random(seed)
+    asked = []
+    for number, entry in enumerate(entries.sample(count, seed=seed).iter_rows(named=True)):
+        first, second = entry["stem"].split("_")
+        folders = entry["folder"].split("/")
+        ways = (
+            entry["stem"],
+            first,
+            f"{first} {second}",
+            f"{second} {entry['column_0']}",
+            f"{folders[1]} {first}s {chance.choice(entry['tokens'].split())}",
+            f"column:{entry['column_1']}",
+            f"path:{folders[0]}/{folders[1]}",
+            f"{second} format:{entry['format']}",
+            f"owner:{entry['owner']} {entry['column_2']}",
+            f"{first[:2]}x{first[2:]} {second}",
+        )
+        asked.append(ways[number % len(ways)])
+    return asked
+
+
+def run(bench: Bench) -> None:
+    count, home = bench.size(20_000, 1_000_000), bench.folder / "home"
+    with Home(home) as opened:
+        ask = partial(queries, fill_catalog(opened, count))
+    indexing = bench.gazetteer(home, "reindex")
+    bench.report(f"index {count:,} entries", count / indexing.seconds, "entries/s")
+    bench.report("the index on disk", folder_mb(home / "index"), "MB")
+    bench.report("data search, the whole command", _command_seconds(bench, home, ask), "s", target="0.5 s")
+    with bench.server(home) as client:
+        ours = _searches(client, ask)
+        _other_requests(bench, client, ask, count)
+    theirs = _peer(bench, home, ask) if bench.peers and bench.full else None
+    bench.report("search with facets, median", ours.median_ms, "ms", peer=theirs and ("OpenSearch", theirs.median_ms))
+    peer = theirs and ("OpenSearch", theirs.p95_ms)
+    bench.report("search with facets, 95th percentile", ours.p95_ms, "ms", peer=peer, target="30 ms, and a ratio of 2")
+
+
+def _command_seconds(bench: Bench, home: Path, ask: Ask) -> float:
+    return sorted(bench.gazetteer(home, "data", "search", query).seconds for query in ask(5, 3))[2]
+
+
+def _searches(client: httpx.Client, ask: Ask) -> Timing:
+    def search(query: str) -> None:
+        client.get("/api/data/search", params={"q": query}).raise_for_status()
+
+    # Other queries warm both engines up, so that nothing measured has been answered before.
+    timing(search, ask(_QUERIES, 1))
+    return timing(search, ask(_QUERIES, 2))
+
+
+def _other_requests(bench: Bench, client: httpx.Client, ask: Ask, count: int) -> None:
+    typed = [query[: 2 + number % 8] for number, query in enumerate(ask(100, 4))]
+    pages = {
+        "the search page": [httpx.URL("/data", params={"q": query}) for query in ask(100, 5)],
+        "the search page with no query": ["/data"] * 20,
+        "suggestions": [httpx.URL("/api/data/suggestions", params={"q": start}) for start in typed],
+        "a profile page": [f"/data/datasets/{key}" for key in random.Random(6).sample(range(1, count), 100)],
+    }
+    for what, addresses in pages.items():
+        took = timing(lambda address: client.get(address).raise_for_status(), addresses)
+        bench.report(f"{what}, 95th percentile", took.p95_ms, "ms", target="100 ms" if "profile" in what else "")
+
+
+def _peer(bench: Bench, home: Path, ask: Ask) -> Timing:
+    with running_opensearch(heap="2g") as opensearch:
+        bench.gazetteer(home, "reindex", index_url=opensearch.url)
+        with bench.server(home, index_url=opensearch.url) as client:
+            return _searches(client, ask)
