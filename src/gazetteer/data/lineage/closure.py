@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from typing import Literal, TypeAlias
 
-from sqlalchemy import Column, Connection, select
+from sqlalchemy import Column, Connection, bindparam, select, update
 
 from gazetteer.core.database import among, put_rows
 from gazetteer.data.lineage.tables import closures, edges
@@ -13,7 +13,9 @@ Direction: TypeAlias = Literal["upstream", "downstream"]
 DIRECTIONS: tuple[Direction, Direction] = ("upstream", "downstream")
 KEPT_HOPS = 3
 # Around a hub, kept closures would grow with the square of the graph.
-_MOST_KEPT = 1000
+_MOST_KEPT = 500
+# For more edges than this, it is quicker to drop every closure than to find those that they touch.
+_MOST_TRACED_EDGES = 2000
 
 
 def ends(direction: Direction) -> tuple[Column[int], Column[int]]:
@@ -50,18 +52,22 @@ def _walk(levels: list[list[int]], step: Callable[[list[int]], set[int]], hops: 
 
 def outdate(connection: Connection, pairs: Collection[tuple[int, int]]) -> None:
     """Drop the closures that these new or lost edges are part of. Call it once the edges are written."""
-    affected = around(connection, {source for source, _ in pairs}, "upstream", KEPT_HOPS - 1)
-    affected |= around(connection, {target for _, target in pairs}, "downstream", KEPT_HOPS - 1)
-    rows = [{"dataset_id": found, "upstream": None, "downstream": None, "due": True} for found in affected]
-    put_rows(connection, closures, rows)
+    stale = {"upstream": None, "downstream": None, "due": True, "centrality_due": True}
+    hops = KEPT_HOPS - 1
+    if len(pairs) > _MOST_TRACED_EDGES:
+        connection.execute(update(closures).where(~closures.c.centrality_due).values(stale))
+        hops = 0
+    affected = around(connection, {source for source, _ in pairs}, "upstream", hops)
+    affected |= around(connection, {target for _, target in pairs}, "downstream", hops)
+    put_rows(connection, closures, [{"dataset_id": found, **stale} for found in affected])
 
 
 def keep(connection: Connection, limit: int) -> int:
     """Compute up to `limit` closures that are due. Returns how many there were."""
     ids = connection.scalars(select(closures.c.dataset_id).where(closures.c.due).limit(limit)).all()
     upstream, downstream = (_closures(connection, ids, direction) for direction in DIRECTIONS)
-    rows = [{"dataset_id": i, "upstream": upstream[i], "downstream": downstream[i], "due": False} for i in ids]
-    put_rows(connection, closures, rows)
+    if rows := [{"key": i, "upstream": upstream[i], "downstream": downstream[i], "due": False} for i in ids]:
+        connection.execute(update(closures).where(closures.c.dataset_id == bindparam("key")), rows)
     return len(ids)
 
 

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select, update
 
 from gazetteer.core.database import among
 from gazetteer.core.model import Model
 from gazetteer.data.lineage.tables import UNLINKED, jobs, links, names, uses
-from gazetteer.data.tables import datasets
+from gazetteer.data.tables import datasets, readings
 
 
 @dataclass
@@ -49,22 +50,44 @@ def usage(connection: Connection, ids: Iterable[int]) -> dict[int, Usage]:
 
 
 def declared(connection: Connection, ids: Iterable[int]) -> dict[int, Declared]:
-    """Datasets of which nothing is declared are left out. Where their names disagree, the latest word holds."""
+    """Datasets of which nothing is declared are left out."""
+    found = {}
+    for dataset_id, said in _latest_words(connection, ids).items():
+        notes = {column["name"].lower(): column for column in said.get("columns", ())}
+        columns = [
+            column | notes.get(column["name"].lower(), {}) | {"name": column["name"]}
+            for column in said.get("schema", ())
+        ]
+        found[dataset_id] = Declared.model_validate(said | {"columns": columns or list(notes.values())})
+    return found
+
+
+def schemas(connection: Connection, ids: Collection[int]) -> dict[int, list[str]]:
+    """Each dataset's columns, in order: as the catalog read them, or else as the logs have them."""
+    said = _latest_words(connection, ids)
+    read = select(datasets.c.id, readings.c.columns).join(readings, readings.c.member_id == datasets.c.sample_member_id)
+    found = {dataset_id: words.get("schema") for dataset_id, words in said.items()}
+    found |= {row[0]: row[1] for row in connection.execute(read.where(among(connection, datasets.c.id, ids))) if row[1]}
+    return {dataset_id: [column["name"] for column in columns] for dataset_id, columns in found.items() if columns}
+
+
+def _latest_words(connection: Connection, ids: Iterable[int]) -> dict[int, dict[str, Any]]:
+    """A declared schema has types, so it goes before the columns of a CREATE TABLE."""
     query = (
-        select(links.c.dataset_id, names.c.declared, names.c.made_columns)
+        select(links.c.dataset_id, names.c.declared, names.c.made)
         .join_from(links, names)
-        .where(among(connection, links.c.dataset_id, ids))
-        .where(names.c.declared.is_not(None) | names.c.made_columns.is_not(None))
+        .where(among(connection, links.c.dataset_id, ids), names.c.declared.is_not(None) | names.c.made.is_not(None))
         .order_by(names.c.key)
     )
-    said: defaultdict[int, dict[str, object]] = defaultdict(dict)
-    for dataset_id, words, made in sorted(connection.execute(query), key=lambda row: (row[1] or {}).get("at", 0)):
-        words = words or {}
-        if made and not words.get("complete"):
-            described = {column["name"].lower(): column for column in words.get("columns", ())}
-            words["columns"] = [described.get(name.lower(), {"name": name}) for name in made]
-        said[dataset_id] |= words
-    return {dataset_id: Declared.model_validate(words) for dataset_id, words in said.items()}
+    claims = []
+    for dataset_id, words, made in connection.execute(query):
+        claims += [((True, at), dataset_id, subject, value) for subject, (at, value) in (words or {}).items()]
+        if made:
+            claims.append(((False, made[0]), dataset_id, "schema", [{"name": name} for name in made[2]]))
+    said: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+    for _, dataset_id, subject, value in sorted(claims, key=lambda claim: claim[0]):
+        said[dataset_id][subject] = value
+    return said
 
 
 def is_linked() -> ColumnElement[bool]:

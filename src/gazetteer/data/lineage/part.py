@@ -1,3 +1,37 @@
-from gazetteer.core.part import Part
+import time
 
-PART = Part()
+from sqlalchemy import Connection, func, select
+
+from gazetteer.core.home import Home
+from gazetteer.core.jobs import Job
+from gazetteer.core.part import Part
+from gazetteer.data.lineage.tables import UNLINKED, closures, jobs, logs, names, runs
+
+
+def _read_due_logs(home: Home) -> None:
+    is_due = func.coalesce(logs.c.checked_at, 0) <= time.time() - home.settings.lineage_poll_seconds
+    with home.read() as connection:
+        if not connection.execute(select(logs.c.id).where(is_due).limit(1)).first():
+            return
+    from gazetteer.data.lineage.following import read_logs
+
+    read_logs(home)
+
+
+def _finish_deriving(home: Home) -> None:
+    """What an interrupted import left, and the closures that a large one did not wait for."""
+    from gazetteer.data.lineage.settling import derive
+
+    waiting = (names.c.linked_at == UNLINKED, runs.c.edges_due, runs.c.columns_due, closures.c.due)
+    while not home.stopping.is_set():
+        with home.read() as connection:
+            if not any(connection.scalar(select(select(1).where(condition).exists())) for condition in waiting):
+                return
+        derive(home)
+
+
+def _totals(connection: Connection) -> dict[str, int]:
+    return {"lineage_jobs": connection.execute(select(func.count()).select_from(jobs)).scalar_one()}
+
+
+PART = Part(jobs=[Job("followed logs", _read_due_logs, 1), Job("lineage", _finish_deriving, 10)], totals=_totals)

@@ -4,7 +4,7 @@ Evidence is kept under the names that logs use: names, jobs, runs and touches. T
 from the catalog, so a log may arrive before or after the scan that finds its datasets.
 """
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Index, Table, Text
 
 from gazetteer.core.tables import Id, metadata
 
@@ -22,8 +22,8 @@ names = Table(
     Column("server", Text, nullable=False),
     Column("database", Text, nullable=False),
     Column("family", Text, nullable=False, index=True),  # names that may mean one dataset share it
-    Column("declared", JSON(none_as_null=True)),  # {at, description, owner, tags, columns, location}
-    Column("made_columns", JSON(none_as_null=True)),  # of the statement that creates it
+    Column("declared", JSON(none_as_null=True)),  # {subject: [time, value]}
+    Column("made", JSON(none_as_null=True)),  # [time, run, columns] of the last statement that creates it
     Column("linked_at", Double, nullable=False, index=True),
 )
 
@@ -120,7 +120,7 @@ column_edges = Table(
     Column("target_column", Text, nullable=False),
 )
 
-# The first hops from a dataset, as one list of ids per hop. Null where they are stale or too many to keep.
+# The first hops from a dataset, as one list of ids per hop. Null while they are due.
 closures = Table(
     "lineage_closures",
     metadata,
@@ -128,6 +128,7 @@ closures = Table(
     Column("upstream", JSON(none_as_null=True)),
     Column("downstream", JSON(none_as_null=True)),
     Column("due", Boolean, nullable=False, index=True),
+    Column("centrality_due", Boolean, nullable=False, index=True),
 )
 
 logs = Table(
@@ -135,6 +136,8 @@ logs = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("location", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),  # local or store
+    Column("options", JSON, nullable=False),  # how to connect, without secrets
     Column("dialect", Text),
     Column("checked_at", Double),
     Column("error", Text),
@@ -148,7 +151,6 @@ log_files = Table(
     Column("log_id", Id, ForeignKey("lineage_logs.id", ondelete="CASCADE"), primary_key=True),
     Column("path", Text, primary_key=True),
     Column("stamp", Text, nullable=False),
-    Column("size", BigInteger, nullable=False),
     Column("bookmark", JSON(none_as_null=True)),
     Column("error", Text),
 )

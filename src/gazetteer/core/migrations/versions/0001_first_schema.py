@@ -112,6 +112,8 @@ def upgrade() -> None:
         "lineage_logs",
         sa.Column("id", ID, nullable=False),
         sa.Column("location", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("options", sa.JSON(), nullable=False),
         sa.Column("dialect", sa.Text(), nullable=True),
         sa.Column("checked_at", sa.Double(), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
@@ -129,7 +131,7 @@ def upgrade() -> None:
         sa.Column("database", sa.Text(), nullable=False),
         sa.Column("family", sa.Text(), nullable=False),
         sa.Column("declared", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("made_columns", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("made", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("linked_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_lineage_names")),
         sa.UniqueConstraint("key", name=op.f("uq_lineage_names_key")),
@@ -469,7 +471,6 @@ def upgrade() -> None:
         sa.Column("log_id", ID, nullable=False),
         sa.Column("path", sa.Text(), nullable=False),
         sa.Column("stamp", sa.Text(), nullable=False),
-        sa.Column("size", sa.BigInteger(), nullable=False),
         sa.Column("bookmark", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
@@ -625,9 +626,11 @@ def upgrade() -> None:
         sa.Column("upstream", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("downstream", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("due", sa.Boolean(), nullable=False),
+        sa.Column("centrality_due", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_lineage_closures_dataset_id")),
         sa.PrimaryKeyConstraint("dataset_id", name=op.f("pk_lineage_closures")),
     )
+    op.create_index(op.f("ix_lineage_closures_centrality_due"), "lineage_closures", ["centrality_due"], unique=False)
     op.create_index(op.f("ix_lineage_closures_due"), "lineage_closures", ["due"], unique=False)
     op.create_table(
         "lineage_column_edges",

@@ -1,0 +1,122 @@
+"""What the readers of logs find, in the same terms for every kind of log."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+from gazetteer.data.lineage.naming import Name, digest
+from gazetteer.data.lineage.sql.plan import Program
+from gazetteer.data.paths import storable
+
+OPENLINEAGE, DBT, VIEW, SCRIPT = "OpenLineage", "dbt", "view definition", "SQL script"
+POSTGRES, MYSQL, HISTORY, DBT_LOG = "PostgreSQL log", "MySQL log", "query history", "dbt log"
+ACCESS_LOG, S3_LOG, OWN = "access log", "S3 access log", "Gazetteer"
+#: These list reads and writes one by one, so that only their order says what fed what.
+INFERRED = (ACCESS_LOG, S3_LOG)
+#: In these each edge comes from one statement, whatever else its job does.
+FROM_SQL = (VIEW, SCRIPT, POSTGRES, MYSQL, HISTORY, DBT_LOG)
+
+
+class Job(NamedTuple):
+    name: str
+    namespace: str = ""
+    description: str | None = None
+    owner: str | None = None
+    code: str | None = None
+
+    @property
+    def key(self) -> str:
+        return digest(self.namespace, self.name)
+
+
+@dataclass
+class Run:
+    #: Says which run of the job this is. Evidence with the same identity adds to the same run.
+    identity: object
+    job: Job
+    evidence: str
+    first_at: float
+    last_at: float
+    user: str = ""
+    label: str | None = None
+    state: str | None = None
+    sql: str | None = None
+    program: Program | None = None
+    #: The first and last time for each name that was read (False) or written (True).
+    touches: dict[tuple[Name, bool], tuple[float, float]] = field(default_factory=dict)
+    origin: str = ""
+    recorded_key: str | None = None
+
+    @property
+    def key(self) -> str:
+        return self.recorded_key or digest(self.job.namespace, self.job.name, self.evidence, self.identity)
+
+    def touch(self, name: Name, writes: bool, first_at: float, last_at: float) -> None:
+        first, last = self.touches.get((name, writes), (first_at, last_at))
+        self.touches[name, writes] = min(first, first_at), max(last, last_at)
+        self.first_at, self.last_at = min(self.first_at, first_at), max(self.last_at, last_at)
+
+
+def stated_run(identity: object, job: Job, evidence: str, at: float, reads: list[Name], writes: list[Name]) -> Run:
+    touches = {(name, False): (at, at) for name in reads} | {(name, True): (at, at) for name in writes}
+    return Run(identity, job, evidence, at, at, touches=touches)
+
+
+class Statement(NamedTuple):
+    text: str
+    place: str
+    at: float
+    evidence: str
+    #: Unless a comment in the statement names another.
+    job: Job
+    user: str = ""
+    #: Temporary tables and the current schema belong to a session.
+    session: str = ""
+    dialect: str | None = None
+    server: str = ""
+    database: str = ""
+    schema: str = ""
+    #: Where the log states what the job reads and writes, the statement only adds how the columns flow.
+    stated: Run | None = None
+    #: The table that a plain SELECT defines.
+    defines: Name | None = None
+
+
+class Access(NamedTuple):
+    at: float
+    job: str
+    user: str
+    writes: bool
+    name: Name
+    evidence: str
+    run: str | None = None
+
+
+class Declaration(NamedTuple):
+    name: Name
+    at: float
+    #: Any of description, owner, tags, schema (all columns, in order), columns (notes on some) and location.
+    words: dict[str, Any]
+
+
+class Problem(NamedTuple):
+    place: str
+    #: Never quotes the log.
+    reason: str
+
+
+Finding: TypeAlias = Run | Statement | Access | Declaration | Problem
+
+
+def words(value: object, limit: int = 500) -> str:
+    """A value from a log as text that can be stored. Anything but text and numbers gives none."""
+    return storable(str(value).strip()[:limit]) if isinstance(value, str | int | float) else ""
+
+
+def declaration(name: Name, at: float, **said: Any) -> list[Declaration]:
+    said = {key: value for key, value in said.items() if value}
+    return [Declaration(name, at, said)] if said else []
+
+
+def declared_column(name: object, kind: object, description: object) -> dict[str, str]:
+    column = {"name": words(name), "type": words(kind), "description": words(description, 5000)}
+    return {key: value for key, value in column.items() if value or key == "name"}

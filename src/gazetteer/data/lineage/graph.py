@@ -1,0 +1,147 @@
+"""A readable part of the graph around a dataset or a column. Any node's hidden neighbours can be asked for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from typing import TypeAlias
+
+from sqlalchemy import Connection, select
+
+from gazetteer.core.database import among
+from gazetteer.core.errors import NotFoundError
+from gazetteer.core.home import Home
+from gazetteer.core.model import Model
+from gazetteer.data.analysers.profiles import sensitive_columns
+from gazetteer.data.lineage.closure import DIRECTIONS, Direction, ends
+from gazetteer.data.lineage.columns import ColumnWalker
+from gazetteer.data.lineage.entries import Entry, entries, entry_of
+from gazetteer.data.lineage.tables import edges, jobs
+
+#: A dataset's id, with a column or without.
+Key: TypeAlias = tuple[int, str]
+Adjacent: TypeAlias = Callable[[Collection[Key], Direction], dict[Key, list[Key]]]
+MOST_NODES = 250
+# By hop: how many neighbours of a node are shown unasked, and how many nodes that hop may have in all.
+_SHOWN, _ROOM = (10, 5, 3), 12
+_MORE = 15
+
+
+class GraphNode(Entry):
+    key: str
+    column: str | None
+    sensitive: str | None
+    hidden_upstream: int
+    hidden_downstream: int
+
+
+class GraphEdge(Model):
+    source: str
+    target: str
+    jobs: list[str]
+
+
+class Graph(Model):
+    #: The first is the centre.
+    nodes: list[GraphNode]
+    edges: list[GraphEdge]
+
+
+def graph(home: Home, wanted: str | int, column: str | None = None, expand: Sequence[str] = ()) -> Graph:
+    """`expand` holds `upstream:KEY` and `downstream:KEY`. Each shows more of that node's neighbours."""
+    with home.read() as connection:
+        entry = entry_of(connection, wanted)
+        adjacent, start = _columns(connection, entry, column) if column else (_tables(connection), (entry.id, ""))
+        shown = {start: None}
+        for direction in DIRECTIONS:
+            _grow(shown, adjacent, direction, Counter(expand))
+        return _graph(connection, list(shown), adjacent)
+
+
+def _text(key: Key) -> str:
+    return f"{key[0]}:{key[1]}" if key[1] else str(key[0])
+
+
+def _tables(connection: Connection) -> Adjacent:
+    def adjacent(keys: Collection[Key], direction: Direction) -> dict[Key, list[Key]]:
+        near, far = ends(direction)
+        query = (
+            select(near, far).where(among(connection, near, [key for key, _ in keys])).distinct().order_by(near, far)
+        )
+        found: dict[Key, list[Key]] = {key: [] for key in keys}
+        for start, end in connection.execute(query).all():
+            found[start, ""].append((end, ""))
+        return found
+
+    return adjacent
+
+
+def _columns(connection: Connection, entry: Entry, column: str) -> tuple[Adjacent, Key]:
+    walkers = {direction: ColumnWalker(connection, direction) for direction in DIRECTIONS}
+
+    def adjacent(keys: Collection[Key], direction: Direction) -> dict[Key, list[Key]]:
+        walkers[direction].load([key for key, _ in keys])
+        return {key: sorted(walkers[direction].step(key)) for key in keys}
+
+    return adjacent, checked_column(connection, entry, column)
+
+
+def column_names(connection: Connection, dataset_id: int) -> list[str]:
+    """Empty unless some column of the dataset has lineage."""
+    walkers = [ColumnWalker(connection, direction) for direction in DIRECTIONS]
+    found = [name for walker in walkers if walker.has_edges(dataset_id) for name in walker.columns(dataset_id)]
+    return list(dict.fromkeys(found))
+
+
+def checked_column(connection: Connection, entry: Entry, column: str) -> Key:
+    known = column_names(connection, entry.id)
+    spelled = next((name for name in known if name.lower() == column.lower()), None)
+    if spelled is None and "*" not in known:
+        choices = f"These have: {', '.join(known[:30])}." if known else "None of its columns has."
+        raise NotFoundError(f"The column '{column}' of {entry.path} has no lineage. {choices}")
+    return entry.id, spelled or column
+
+
+def _grow(shown: dict[Key, None], adjacent: Adjacent, direction: Direction, asked: Counter[str]) -> None:
+    """Walks one way from the centre, and also from any node that was asked to show more this way."""
+    level, visited, hop = [next(iter(shown))], set[Key](), 0
+    while level:
+        visited.update(level)
+        following: dict[Key, None] = {}
+        room = _ROOM
+        for key, neighbours in adjacent(level, direction).items():
+            unasked = min(_SHOWN[hop], room) if hop < len(_SHOWN) else 0
+            count = min(unasked + _MORE * asked[f"{direction}:{_text(key)}"], MOST_NODES - len(shown))
+            new = [other for other in neighbours if other not in shown][:count]
+            shown |= dict.fromkeys(new)
+            following |= {other: None for other in neighbours if other in shown and other not in visited}
+            room -= min(len(new), unasked)
+        level, hop = list(following), hop + 1
+
+
+def _graph(connection: Connection, keys: list[Key], adjacent: Adjacent) -> Graph:
+    ids, shown = {key for key, _ in keys}, set(keys)
+    known, sensitive = entries(connection, ids), sensitive_columns(connection, ids)
+    upstream, downstream = (adjacent(keys, direction) for direction in DIRECTIONS)
+    within = among(connection, edges.c.source_id, ids) & among(connection, edges.c.target_id + 0, ids)
+    query = select(edges.c.source_id, edges.c.target_id, jobs.c.name).join_from(edges, jobs).where(within)
+    makers = defaultdict(set)
+    for source, target, job in connection.execute(query):
+        makers[source, target].add(job)
+    nodes = [
+        GraphNode(
+            **known[key[0]].model_dump(),
+            key=_text(key),
+            column=key[1] or None,
+            sensitive=_sensitivity(sensitive.get(key[0], {}), key[1]),
+            hidden_upstream=len(set(upstream[key]) - shown),
+            hidden_downstream=len(set(downstream[key]) - shown),
+        )
+        for key in keys
+    ]
+    pairs = {(key, other) for key in keys for other in downstream[key] if other in shown}
+    pairs |= {(other, key) for key in keys for other in upstream[key] if other in shown}
+    links = [GraphEdge(source=_text(a), target=_text(b), jobs=sorted(makers[a[0], b[0]])) for a, b in sorted(pairs)]
+    return Graph(nodes=nodes, edges=links)
+
+
+def _sensitivity(kinds: dict[str, str], column: str) -> str | None:
+    return kinds.get(column) if column else ", ".join(sorted(set(kinds.values()))) or None

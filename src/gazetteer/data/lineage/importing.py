@@ -1,0 +1,83 @@
+"""Learns lineage from files, and from events that are sent to the server."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from gazetteer.core.errors import InputError
+from gazetteer.core.home import Home
+from gazetteer.core.index.indexer import catch_up
+from gazetteer.core.progress import Progress, silent
+from gazetteer.data.lineage.evidence import Finding
+from gazetteer.data.lineage.intake import Imported, Intake
+from gazetteer.data.lineage.log_files import files_at
+from gazetteer.data.lineage.overview import count_edges
+from gazetteer.data.lineage.readers.kinds import findings_of
+from gazetteer.data.lineage.readers.openlineage import read_event
+from gazetteer.data.lineage.readers.records import MISSHAPEN
+from gazetteer.data.lineage.settling import derive, settle
+from gazetteer.data.lineage.sql.dialects import checked_dialect
+from gazetteer.data.search.index import INDEX
+from gazetteer.data.sources.locations import parse_location, place_of
+
+
+def import_lineage(
+    home: Home, locations: Iterable[str | Path], dialect: str | None = None, progress: Progress = silent
+) -> Imported:
+    """Each location is a file, a folder, a glob or a URL in a store. All is searchable on return."""
+    dialect = checked_dialect(dialect)
+    files = []
+    for location in locations:
+        given = parse_location(str(location))
+        place = place_of(home, given.location, given.kind, given.options)
+        place.secrets.update(given.secrets)
+        files += files_at(place)
+    if not files:
+        raise InputError("There are no files to import. Give logs, SQL scripts, dbt artifacts or OpenLineage events.")
+    with importing(home, progress) as intake:
+        for file in files:
+            try:
+                with file.reading(dialect) as log:
+                    intake.take(findings_of(log), log.path, log.memory)
+            except OSError as error:
+                intake.fail(file.path, error)
+    report = intake.report
+    if not (report.events or report.statements or report.accesses) and report.failed == len(files):
+        raise InputError(
+            "\n".join(f"Cannot import {problem.file}: {problem.reason}" for problem in report.problems[:10])
+        )
+    return report
+
+
+@contextmanager
+def importing(home: Home, progress: Progress = silent) -> Iterator[Intake]:
+    intake = Intake(home, progress)
+    with home.read() as connection:
+        before = count_edges(connection)
+    yield intake
+    intake.flush()
+    settle(home)
+    with home.read() as connection:
+        intake.report.edges = count_edges(connection)
+    intake.report.new_edges = max(intake.report.edges - before, 0)
+    catch_up(home, INDEX, progress=progress)
+
+
+def receive_events(home: Home, events: list[Any]) -> int:
+    """Record OpenLineage events: all of them or, if one is malformed, none. Returns how many there were."""
+    findings: list[Finding] = []
+    for number, event in enumerate(events, 1):
+        place = f"event {number}"
+        try:
+            findings += read_event(event, place, time.time(), None)
+        except InputError as error:
+            raise InputError(f"Cannot use {place}: {error}") from None
+        except MISSHAPEN:
+            raise InputError(f"Cannot use {place}: it does not have the structure of an OpenLineage event.") from None
+    intake = Intake(home)
+    intake.take(findings, "POST /api/v1/lineage", {})
+    intake.flush()
+    derive(home)
+    return len(events)

@@ -1,0 +1,86 @@
+"""Finds and opens the files of a log's location: a file, a folder or a glob, here or in a store."""
+
+import glob
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import BinaryIO, NamedTuple
+
+from gazetteer.core.errors import GazetteerError, InputError, NotFoundError
+from gazetteer.data.lineage.readers.log import Log
+from gazetteer.data.paths import on_disk, storable
+from gazetteer.data.sources.pages import Place
+from gazetteer.data.sources.stores import _TIME_KEYS, _seconds, open_store
+
+
+class LogFile(NamedTuple):
+    path: str
+    size: int
+    modified_at: float
+    open: Callable[[], BinaryIO]
+
+    @contextmanager
+    def reading(self, dialect: str | None) -> Iterator[Log]:
+        with self.open() as file:
+            yield Log(self.path, file, self.size, self.modified_at, dialect)
+
+
+def files_at(place: Place) -> list[LogFile]:
+    """The oldest first, as a log was written."""
+    if place.kind == "database":
+        raise InputError(f"{place.location} is a database, not a log. `gazetteer data scan` reads its views.")
+    found = _local(on_disk(place.location)) if place.kind == "local" else _stored(place)
+    return sorted(found, key=lambda file: (file.modified_at, file.path))
+
+
+def _local(location: str) -> Iterator[LogFile]:
+    paths = [location] if os.path.lexists(location) else glob.glob(location, recursive=True)
+    if not paths:
+        raise NotFoundError(f"There is no file or folder {storable(location)}.")
+    for path in paths:
+        if os.path.isdir(path):
+            yield from _in_folder(path)
+        elif os.path.isfile(path):
+            yield _local_file(path)
+        else:
+            raise InputError(f"{storable(path)} is no regular file. Save the log to a file, and import that.")
+
+
+def _in_folder(folder: str) -> Iterator[LogFile]:
+    try:
+        entries = [entry for entry in os.scandir(folder) if not entry.name.startswith(".")]
+    except OSError as error:
+        raise InputError(f"Cannot list {storable(folder)}: {error.strerror}.") from None
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _in_folder(entry.path)
+        elif entry.is_file():
+            yield _local_file(entry.path)
+
+
+def _local_file(path: str) -> LogFile:
+    status = os.stat(path)
+    return LogFile(storable(path), status.st_size, status.st_mtime, lambda: open(path, "rb"))
+
+
+def modified_at(info: dict[str, object]) -> float:
+    return _seconds(next((info[key] for key in _TIME_KEYS if key in info), None))
+
+
+def _stored(place: Place) -> list[LogFile]:
+    try:
+        store, root = open_store(place, place.location)
+        listed = store.glob(root, detail=True) if glob.has_magic(root) else store.find(root, detail=True)
+        if not listed:
+            store.ls(root.partition("/")[0] or "/")  # `find` hides errors.
+    except GazetteerError:
+        raise
+    except Exception as error:  # Each store's client has errors of its own.
+        raise InputError(place.without_secrets(f"Cannot list {place.location}: {error}")) from None
+    base = place.location.removesuffix(root.strip("/"))
+    return [
+        LogFile(storable(base + path.lstrip("/")), info["size"], modified_at(info), partial(store.open, path, "rb"))
+        for path, info in listed.items()
+        if info["type"] == "file"
+    ]

@@ -1,0 +1,91 @@
+"""How much lineage there is, and the logs that are followed for more."""
+
+from sqlalchemy import Connection, delete, func, select
+
+from gazetteer.core.display import iso_time
+from gazetteer.core.errors import NotFoundError
+from gazetteer.core.home import Home
+from gazetteer.core.model import Model
+from gazetteer.data.lineage.entries import Entry, entries
+from gazetteer.data.lineage.tables import closures, edges, jobs, log_files, logs
+from gazetteer.data.sources.locations import parse_location
+from gazetteer.data.tables import datasets
+
+_MOST_FAILURES = 10
+
+
+class Central(Entry):
+    centrality: float
+    feeds: int
+
+
+class Overview(Model):
+    datasets: int
+    jobs: int
+    edges: int
+    #: The datasets on which most depends.
+    central: list[Central]
+
+
+class FollowedLog(Model):
+    id: int
+    location: str
+    dialect: str | None
+    checked_at: str | None
+    #: Why the location cannot be listed.
+    error: str | None
+    files: int
+    #: The first files that cannot be read, each with the reason.
+    failures: dict[str, str]
+
+
+class FollowedLogs(Model):
+    total: int
+    logs: list[FollowedLog]
+
+
+def count_edges(connection: Connection) -> int:
+    """Pairs of datasets, however many jobs connect them."""
+    pairs = select(edges.c.source_id, edges.c.target_id).distinct().subquery()
+    return connection.execute(select(func.count()).select_from(pairs)).scalar_one()
+
+
+def overview(home: Home, limit: int = 12) -> Overview:
+    ranked = select(datasets.c.id, datasets.c.centrality).join(closures).where(datasets.c.state == "live")
+    ranked = ranked.where(datasets.c.centrality > 0).order_by(datasets.c.centrality.desc(), datasets.c.path)
+    feeds = select(func.count(edges.c.target_id.distinct()))
+    with home.read() as connection:
+        top = dict(connection.execute(ranked.limit(limit)).all())
+        known = entries(connection, top)
+        fed = {key: connection.scalar(feeds.where(edges.c.source_id == key)) or 0 for key in top}
+        connected = closures.c.dataset_id.in_(select(datasets.c.id).where(datasets.c.successor_id.is_(None)))
+        return Overview(
+            datasets=connection.execute(select(func.count()).where(connected)).scalar_one(),
+            jobs=connection.execute(select(func.count()).select_from(jobs)).scalar_one(),
+            edges=count_edges(connection),
+            central=[Central(**known[key].model_dump(), centrality=top[key], feeds=fed[key]) for key in top],
+        )
+
+
+def followed_logs(home: Home, limit: int = 100, offset: int = 0) -> FollowedLogs:
+    files = select(func.count()).where(log_files.c.log_id == logs.c.id).scalar_subquery().label("files")
+    failed = select(log_files.c.path, log_files.c.error).where(log_files.c.error.is_not(None)).limit(_MOST_FAILURES)
+    with home.read() as connection:
+        rows = connection.execute(select(logs, files).order_by(logs.c.location).limit(limit).offset(offset)).all()
+        found = [
+            FollowedLog(
+                **row._asdict() | {"checked_at": iso_time(row.checked_at)},
+                failures=dict(connection.execute(failed.where(log_files.c.log_id == row.id)).all()),
+            )
+            for row in rows
+        ]
+        return FollowedLogs(total=connection.execute(select(func.count()).select_from(logs)).scalar_one(), logs=found)
+
+
+def unfollow(home: Home, wanted: str | int) -> FollowedLogs:
+    """By id or location. The lineage that it gave stays."""
+    chosen = logs.c.id == wanted if isinstance(wanted, int) else logs.c.location == parse_location(wanted).location
+    with home.write() as connection:
+        if not connection.execute(delete(logs).where(chosen)).rowcount:
+            raise NotFoundError("No such log is followed. `gazetteer data logs` lists those that are.")
+    return followed_logs(home)

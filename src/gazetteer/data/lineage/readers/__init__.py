@@ -1,0 +1,1 @@
+"""Each kind of log, read into the terms of `evidence`."""

@@ -1,0 +1,72 @@
+"""Tells a log's kind by its content."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from gazetteer.core.errors import InputError
+from gazetteer.data.lineage.evidence import SCRIPT, Finding, Job, Statement
+from gazetteer.data.lineage.readers import mysql, postgres, records, rows, s3
+from gazetteer.data.lineage.readers.log import Log
+from gazetteer.data.lineage.sql.dialects import candidates
+from gazetteer.data.lineage.sql.masking import split
+
+_HEAD = 1 << 16
+_JSON_LINE = re.compile(r'(?m)^\{.*\}\s*\n\{|^[^\s{\[].*\{.*"eventTime"')
+_SQL = re.compile(
+    r"(?is)(?:\s|--[^\n]*\n|#[^\n]*\n|/\*.*?\*/)*+(?:\\[a-z]|begin\s*;|(?:select|with|insert|update|delete|merge|create"
+    r"|drop|alter|copy|use|set|begin|start|truncate|replace|load|unload|declare|pragma|install|attach|rename)\s+[^\s,;|])"
+)
+
+
+class Kind(NamedTuple):
+    read: Callable[[Log], Iterator[Finding]]
+    #: How an entry starts, where a followed log of this kind can be taken up in the middle.
+    entry: bytes | None = None
+
+
+def kind_of(log: Log) -> Kind:
+    if log.bytes_at(0, 4) == b"PAR1":
+        return Kind(rows.read_parquet)
+    head = next(log.blocks(_HEAD)).decode(errors="replace").replace("\r\n", "\n")
+    if "\0" in head.lstrip("\0")[:1000]:
+        raise InputError("It is not text. Save the log as text, CSV, JSON or Parquet.")
+    opening = head.lstrip()[:200]
+    if opening.startswith("{"):
+        return Kind(records.read_lines, rb"\{") if _JSON_LINE.search(head) else Kind(records.read_documents)
+    if re.match(r"\[\s*[{\]]", opening):
+        return Kind(records.read_documents)
+    return _text_kind(head, log.path)
+
+
+def _text_kind(head: str, path: str) -> Kind:
+    if mysql.SLOW_ENTRY.search(head):
+        return Kind(mysql.read_slow, rb"# User@Host")
+    if _SQL.match(head) or not head.strip():
+        return Kind(read_script)
+    signs = (
+        (postgres.CSV_ENTRY, Kind(postgres.read_csv, rb"\d{4}-\d\d-\d\d [^,\n]+,")),
+        (postgres.ENTRY, Kind(postgres.read_text, rb"(?![^\n]*\[\d+-(?:[2-9]|\d\d+)\] #011)\S")),
+        (mysql.GENERAL_ENTRY, Kind(mysql.read_general, rb"[^\n\t]*\t+ *\d+ [A-Z]")),
+        (mysql.BANNER, Kind(mysql.read_general)),
+        (s3.ENTRY, Kind(s3.read, rb"\S")),
+        (rows.SPACED_ACCESS, Kind(rows.read_spaced, rb"\S")),
+        (_JSON_LINE, Kind(records.read_lines, rb"\S")),
+    )
+    is_script = ".sql" in PurePosixPath(path.lower()).suffixes
+    otherwise = Kind(read_script if is_script else rows.read_delimited)
+    return next((kind for sign, kind in signs if sign.search(head)), otherwise)
+
+
+def read_script(log: Log) -> Iterator[Finding]:
+    script, path = log.text(), PurePosixPath(log.path)
+    dialects = candidates(script, log.dialect)
+    dialect = dialects[0] if len(dialects) == 1 else None
+    job = Job(path.name, log.path.removesuffix(path.name).rstrip("/"), code=log.path)
+    for line, text in split(script, dialects[0]):
+        yield Statement(text, f"line {line + 1}", log.modified_at, SCRIPT, job, dialect=dialect)
+
+
+def findings_of(log: Log) -> Iterator[Finding]:
+    yield from kind_of(log).read(log)

@@ -1,0 +1,80 @@
+"""A log file that is being read."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any, BinaryIO
+
+from gazetteer.core.compression import Unpacked, compression_of
+from gazetteer.core.errors import InputError
+from gazetteer.core.text import Readable, Utf8Reader
+from gazetteer.data.lineage.evidence import Job, words
+
+#: Of a script, a JSON document or a single line, unpacked.
+LARGEST_DOCUMENT = 512 << 20
+_BLOCK = 1 << 20
+_CLIENTS = ("psql", "[unknown]", "pgadmin", "dbeaver", "datagrip", "postgresql jdbc driver")
+
+
+@dataclass
+class Log:
+    path: str
+    file: BinaryIO
+    size: int
+    modified_at: float
+    dialect: str | None = None
+    #: The bytes to read, which for a followed log are only the new ones, and the number of their first line.
+    start: int = 0
+    end: int | None = None
+    line: int = 1
+    #: What a reader must remember from one look at a followed log to the next, as plain JSON.
+    memory: dict[str, Any] = field(default_factory=dict)
+
+    def job(self, application: object, user: str) -> Job:
+        """A statement's job is its application, or else its user, or else the log itself."""
+        name = words(application)
+        return Job((not name.lower().startswith(_CLIENTS) and name) or user or PurePosixPath(self.path).name)
+
+    def bytes_at(self, start: int, count: int) -> bytes:
+        self.file.seek(start)
+        return self.file.read(count)
+
+    def up_to_end(self) -> BinaryIO:
+        self.file.seek(0)
+        return self.file if self.end is None else io.BytesIO(self.file.read(self.end))
+
+    def blocks(self, size: int = _BLOCK) -> Iterator[bytes]:
+        """Unpacked, and in UTF-8."""
+        compression = compression_of(self.bytes_at(0, 16))
+        self.file.seek(self.start)
+        stream: Readable = Unpacked(self.file, compression) if compression else self.file
+        reader, left = Utf8Reader(stream), (self.end or 0) - self.start
+        while not reader.at_end and (self.end is None or reader.bytes_read < left):
+            yield reader.read(size if self.end is None else min(size, left - reader.bytes_read))
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        number, rest = self.line, bytearray()
+        for block in self.blocks():
+            whole, newline, partial = block.rpartition(b"\n")
+            if newline:
+                for line in (rest + whole).decode(errors="replace").split("\n"):
+                    yield number, line.rstrip("\r")
+                    number += 1
+                rest = bytearray()
+            rest += partial
+            _check_size(len(rest))
+        if rest:
+            yield number, rest.decode(errors="replace").rstrip("\r")
+
+    def text(self) -> str:
+        whole = io.BytesIO()
+        for block in self.blocks():
+            whole.write(block)
+            _check_size(whole.tell())
+        return whole.getvalue().decode(errors="replace")
+
+
+def _check_size(size: int) -> None:
+    if size > LARGEST_DOCUMENT:
+        raise InputError(f"It holds a script, a document or a line of over {LARGEST_DOCUMENT >> 20} MiB. Split it up.")

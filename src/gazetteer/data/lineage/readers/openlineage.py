@@ -1,0 +1,121 @@
+"""OpenLineage's run, job and dataset events."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from gazetteer.core.errors import InputError
+from gazetteer.data.lineage.evidence import (
+    OPENLINEAGE,
+    Finding,
+    Job,
+    Run,
+    Statement,
+    declaration,
+    declared_column,
+    stated_run,
+    words,
+)
+from gazetteer.data.lineage.naming import Name, digest, file_name, namespaced, server_of, table_name
+from gazetteer.data.lineage.readers.times import read_time
+from gazetteer.data.lineage.sql import plan
+from gazetteer.data.lineage.sql.dialects import known_dialect
+
+_STATES = {"START": "running", "RUNNING": "running", "COMPLETE": "succeeded", "FAIL": "failed", "ABORT": "aborted"}
+# The other indirect uses of a column choose rows or their order, and give no value.
+_GIVES_VALUES = ("CONDITIONAL", "WINDOW")
+
+
+def is_event(record: dict[str, Any]) -> bool:
+    return isinstance(record.get("job"), dict) or isinstance(record.get("dataset"), dict) or "eventTime" in record
+
+
+def read_event(event: dict[str, Any], place: str, default_time: float, dialect: str | None) -> Iterator[Finding]:
+    at = read_time(event.get("eventTime")) or default_time
+    inputs, outputs = event.get("inputs") or [], event.get("outputs") or []
+    for dataset in (*inputs, *outputs, *filter(None, [event.get("dataset")])):
+        yield from _declarations(dataset, at)
+    if "dataset" in event and "job" not in event:
+        return
+    job, label = _job(event.get("job") or {}), words((event.get("run") or {}).get("runId"))
+    reads, writes = [_name(dataset) for dataset in inputs], [_name(dataset) for dataset in outputs]
+    # A run's inputs and outputs may come in different events.
+    run = stated_run(label or digest(reads, writes), job, OPENLINEAGE, at, reads, writes)
+    run.label, run.state = label or None, _STATES.get(words(event.get("eventType")).upper()) if label else None
+    yield run
+    columns = [found for dataset in outputs if (found := _column_lineage(dataset, job, at))]
+    yield from columns
+    sql = _facet(event["job"], "sql")
+    if isinstance(sql.get("query"), str) and reads and writes and not columns:
+        dialect = (
+            known_dialect(words(sql.get("dialect"))) or known_dialect(writes[0].server.partition(":")[0]) or dialect
+        )
+        only = writes[0] if len(writes) == 1 else None
+        yield Statement(
+            sql["query"], place, at, OPENLINEAGE, job, session=label, dialect=dialect, stated=run, defines=only
+        )
+
+
+def _facet(owner: dict[str, Any], name: str) -> dict[str, Any]:
+    facet = (owner.get("facets") or {}).get(name)
+    return facet if isinstance(facet, dict) else {}
+
+
+def _owner(owned: dict[str, Any]) -> str:
+    return ", ".join(words(owner.get("name")) for owner in _facet(owned, "ownership").get("owners") or ())
+
+
+def _job(job: dict[str, Any]) -> Job:
+    if not (name := words(job.get("name"))):
+        raise InputError("The event has no job with a name, and no dataset.")
+    description = words(_facet(job, "documentation").get("description"), 20_000)
+    url = words(_facet(job, "sourceCodeLocation").get("url"))
+    code = file_name(url).text if url else None
+    return Job(name, server_of(words(job.get("namespace"))), description or None, _owner(job) or None, code)
+
+
+def _name(dataset: dict[str, Any]) -> Name:
+    if not (name := words(dataset.get("name"), 5000)):
+        raise InputError("A dataset in the event has no name.")
+    return namespaced(words(dataset.get("namespace")), name)
+
+
+def _declarations(dataset: dict[str, Any], at: float) -> Iterator[Finding]:
+    name, fields = _name(dataset), _facet(dataset, "schema").get("fields") or ()
+    columns = [declared_column(field.get("name"), field.get("type"), field.get("description")) for field in fields]
+    yield from declaration(
+        name,
+        at,
+        description=words(_facet(dataset, "documentation").get("description"), 20_000),
+        owner=_owner(dataset),
+        tags=[words(tag.get("key")) for tag in _facet(dataset, "tags").get("tags") or ()],
+        schema=columns,
+    )
+    # Spark names a table by its folder, and gives the name that SQL uses as a link.
+    for link in (_facet(dataset, "symlinks").get("identifiers") or ()) if name.is_file else ():
+        if link.get("type") == "TABLE" and (table := words(link.get("name"))):
+            yield from declaration(table_name([table], server_of(words(link.get("namespace")))), at, location=name.text)
+
+
+def _column_lineage(output: dict[str, Any], job: Job, at: float) -> Run | None:
+    sources: dict[Name, int] = {}
+    items = []
+    for column, lineage in (_facet(output, "columnLineage").get("fields") or {}).items():
+        used = [field for field in lineage.get("inputFields") or () if _gives_values(field)]
+        places = [sources.setdefault(_name(field), len(sources)) for field in used]
+        columns = [[str(place), words(field["field"])] for place, field in zip(places, used, strict=True)]
+        items.append(plan.item(words(column), columns))
+    if not sources:
+        return None
+    target = _name(output)
+    query = plan.select([{"alias": str(place), "query": {"table": place}} for place in sources.values()], items)
+    program = [
+        {"tables": [name.key for name in (*sources, target)], "writes": [plan.write(len(sources), query, "name")]}
+    ]
+    run = stated_run(digest(program), job, OPENLINEAGE, at, list(sources), [target])
+    run.program = program
+    return run
+
+
+def _gives_values(field: dict[str, Any]) -> bool:
+    steps = field.get("transformations")
+    return not steps or any(step.get("type") != "INDIRECT" or step.get("subtype") in _GIVES_VALUES for step in steps)

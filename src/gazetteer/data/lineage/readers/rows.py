@@ -1,0 +1,155 @@
+"""Logs that are tables: plain access logs, and the query history that warehouses export."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from gazetteer.core.errors import InputError
+from gazetteer.data.lineage.evidence import ACCESS_LOG, HISTORY, Access, Finding, Job, Problem, Statement, words
+from gazetteer.data.lineage.naming import any_name
+from gazetteer.data.lineage.readers.log import Log
+from gazetteer.data.lineage.readers.times import is_day_first, read_time
+
+# For each field, the headers that give it, the best first. The exports of Snowflake, BigQuery, Redshift,
+# Databricks, Trino, ClickHouse and pg_stat_statements are among them.
+_HEADERS = {
+    "sql": "query_text querytxt statement_text sql_text sql query statement",
+    "time": "time timestamp start_time starttime query_start_time event_time creation_time created executed_at "
+    "query_start datetime ts date end_time at",
+    "job": "job job_name query_tag application_name application app client_application pipeline task process",
+    "user": "user user_name username usename user_email executed_by rolname principal",
+    "session": "session_id session pid",
+    "database": "database_name database datname db current_database",
+    "schema": "schema_name schema",
+    "status": "execution_status status query_state state",
+    "error": "error_code error_message error_result exception",
+    "action": "action operation op access mode read_or_write read_write rw direction access_type event type",
+    "path": "path dataset file file_path location resource uri url object table",
+    "run": "run_id run",
+}
+KNOWN_HEADERS = {header for headers in _HEADERS.values() for header in headers.split()}
+#: The columns of an access log that has no header.
+ACCESS_COLUMNS = ("time", "job", "user", "action", "path")
+_ACTIONS = dict.fromkeys(["read", "r", "get", "select", "input"], False) | dict.fromkeys(
+    ["write", "w", "put", "create", "append", "overwrite", "insert", "update", "output"], True
+)
+_NO_ERROR = (None, "", 0, "0", "NULL", "null")
+_OTHER_ACTIONS = {"delete", "list", "stat", "head"}
+SPACED_ACCESS = re.compile(
+    r"(?im)^(\d[\d./-]+(?:[T ][\d:.]+(?:Z| ?[+-][\d:]+| UTC)?)?) +(\S+) +(\S+) +(read|write|r|w|delete) +(\S.*)$"
+)
+_DIALECT_SIGNS = {"warehouse_name": "snowflake", "total_slot_ms": "bigquery", "querytxt": "redshift"}
+
+
+@lru_cache(maxsize=256)
+def layout(headers: tuple[str, ...]) -> dict[str, str]:
+    """The header of each field. Empty, unless these are the columns of a query history or an access log."""
+    plain = {re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", h)).strip("_").lower(): h for h in headers}
+    found = {
+        field: plain[best]
+        for field, choices in _HEADERS.items()
+        if (best := next((choice for choice in choices.split() if choice in plain), None))
+    }
+    if sign := next((sign for sign in _DIALECT_SIGNS if sign in plain), None):
+        found["dialect"] = _DIALECT_SIGNS[sign]
+    return found if "sql" in found or {"action", "path"} <= found.keys() else {}
+
+
+def read_rows(rows: list[tuple[str, dict[str, Any]]], log: Log) -> Iterator[Finding]:
+    """Each row comes with its place."""
+    if "day_first" not in log.memory:
+        day_first = is_day_first(row.get(layout(tuple(row)).get("time", "")) for _, row in rows)
+        if day_first is None:
+            raise InputError("Its dates, such as 03/04/2026, could give the day or the month first. Write 2026-04-03.")
+        log.memory["day_first"] = day_first
+    for place, row in rows:
+        headers = layout(tuple(row))
+        fields = {field: row.get(header) for field, header in headers.items()}
+        at = read_time(fields.get("time"), log.memory["day_first"])
+        try:
+            if at is None and fields.get("time"):
+                raise InputError("The time cannot be read. Write it like 2026-04-03T14:30:00Z.")
+            if "action" in fields and "path" in fields:
+                yield from _access(fields, at or log.modified_at, log)
+            else:
+                yield from _statement(fields, place, at or log.modified_at, log, headers.get("dialect"))
+        except InputError as error:
+            yield Problem(place, str(error))
+
+
+def _access(fields: dict[str, Any], at: float, log: Log) -> Iterator[Access]:
+    action, user = words(fields["action"]).lower(), words(fields.get("user"))
+    if action in _ACTIONS:
+        job, name = words(fields.get("job")) or log.job("", user).name, any_name(words(fields["path"], 5000))
+        yield Access(at, job, user, _ACTIONS[action], name, ACCESS_LOG, words(fields.get("run")) or None)
+    elif action not in _OTHER_ACTIONS:
+        raise InputError("The action is neither read nor write.")
+
+
+def _statement(fields: dict[str, Any], place: str, at: float, log: Log, dialect: str | None) -> Iterator[Statement]:
+    status, error = words(fields.get("status")).lower(), fields.get("error")
+    has_failed = status.startswith(("fail", "error", "cancel", "abort", "incident")) or error not in _NO_ERROR
+    if has_failed or not isinstance(fields["sql"], str):
+        return
+    user, job = words(fields.get("user")), words(fields.get("job"))
+    database, schema = (words(fields.get(field)) for field in ("database", "schema"))
+    yield Statement(
+        fields["sql"],
+        place,
+        at,
+        HISTORY,
+        Job(job) if job and not job.startswith("{") else log.job("", user),
+        user,
+        session=words(fields.get("session")) or f"{user} {job}",
+        dialect=log.dialect or dialect,
+        database=database.lower() if database.isupper() else database,
+        schema=schema.lower() if schema.isupper() else schema,
+    )
+
+
+def read_spaced(log: Log) -> Iterator[Finding]:
+    for number, line in log.lines():
+        if found := SPACED_ACCESS.match(line):
+            yield from read_rows([(f"line {number}", dict(zip(ACCESS_COLUMNS, found.groups(), strict=True)))], log)
+        elif line.strip() and not line.startswith("#") and not layout(tuple(line.split())):
+            yield Problem(f"line {number}", "This is not: time, job, user, read or write, path.")
+
+
+def read_delimited(log: Log) -> Iterator[Finding]:
+    from gazetteer.core.delimited import read_text_table
+
+    # The header is needed, so a followed table is read from its start, past the rows that were seen.
+    table = read_text_table(log.up_to_end(), known_names=KNOWN_HEADERS)
+    names = tuple(table.names)
+    if not layout(names) and not table.dialect.header and len(names) == len(ACCESS_COLUMNS):
+        names = ACCESS_COLUMNS
+    yield from _read_batches(names, table.batches(), log)
+    yield from (Problem("", problem) for problem in table.problems)
+
+
+def read_parquet(log: Log) -> Iterator[Finding]:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    try:
+        file = parquet.ParquetFile(log.file)
+        yield from _read_batches(tuple(file.schema_arrow.names), file.iter_batches(20_000), log)
+    except pa.ArrowException:
+        raise InputError("This Parquet file is cut off or damaged. Export it again.") from None
+
+
+def _read_batches(names: tuple[str, ...], batches: Iterable[Any], log: Log) -> Iterator[Finding]:
+    if not (wanted := layout(names)):
+        raise InputError(
+            "It is no log that Gazetteer knows. A table needs a column such as query_text, "
+            "or else the columns time, job, user, action (read or write) and path."
+        )
+    kept = [name for name in names if name in wanted.values() or name.lower() in _DIALECT_SIGNS]
+    seen, count = log.memory.get("rows", 0), 0
+    for batch in batches:
+        skipped = min(max(seen - count, 0), batch.num_rows)
+        rows = batch.rename_columns(names).select(kept).slice(skipped).to_pylist()
+        yield from read_rows([(f"row {number}", row) for number, row in enumerate(rows, count + skipped + 1)], log)
+        count += batch.num_rows
+    log.memory["rows"] = count

@@ -1,0 +1,228 @@
+"""Follows a program's columns back to their tables, with whatever schemas are known."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from gazetteer.data.lineage.sql.plan import TEMPORARY, Node, Program
+
+#: A table and one of its columns.
+Origin: TypeAlias = tuple[str, str]
+EVERY = "*"
+_ROUNDS_OF_RECURSION = 3
+
+
+class Field(NamedTuple):
+    """A column or, under the name `EVERY`, all the columns of something whose schema is unknown."""
+
+    name: str | None
+    origins: frozenset[Origin] = frozenset()
+    without: frozenset[str] = frozenset()
+
+    def called(self, name: str) -> "Field":
+        """One of the columns that `EVERY` stands for."""
+        return Field(name, frozenset((table, name if column == EVERY else column) for table, column in self.origins))
+
+    def joined(self, other: "Field | None") -> "Field":
+        return self if other is None else self._replace(origins=self.origins | other.origins)
+
+
+class Relation:
+    def __init__(self, fields: Sequence[Field], table: str | None = None) -> None:
+        self.fields, self.table = list(fields), table
+        self.known = {field.name.lower(): field for field in reversed(fields) if field.name not in (None, EVERY)}  # type: ignore[union-attr]
+        self.unknown = [field for field in fields if field.name == EVERY]
+
+    def find(self, name: str) -> Field | None:
+        """None also where the column could come from either of two tables: no answer is better than a guess."""
+        if field := self.known.get(name.lower()):
+            return field
+        possible = [field for field in self.unknown if name.lower() not in field.without]
+        return possible[0].called(name) if len(possible) == 1 else None
+
+    def insist(self, name: str) -> Field | None:
+        """For a column that can only be this relation's. A stored table may have gained or lost it since."""
+        return self.find(name) or (Field(name, frozenset({(self.table, name)})) if self.table else None)
+
+
+class _Scope:
+    """The names that the expressions of one SELECT can use."""
+
+    def __init__(self, outer: "_Scope | None") -> None:
+        self.outer = outer
+        self.sources: list[tuple[str, Relation]] = []
+        self.all = Relation([])
+        self.aliases: dict[str, Field] = {}
+
+    def add(self, source: Node, right: Relation) -> None:
+        left, using = self.all, source.get("using") or []
+        shared = [name for name in left.known if name in right.known] if using is True else using
+        keys = []
+        for name in shared:
+            sides = [left.find(name) or Field(name), right.insist(name) or Field(name)]
+            keys.append(sides[0].joined(sides[1]) if source["side"] == "full" else sides[source["side"] == "right"])
+        self.sources.append((source["alias"], right))
+        self.all = Relation([*keys, *_without(left.fields + right.fields, shared)])
+
+    def find(self, parts: list[str]) -> Field | None:
+        for alias, relation in self.sources:
+            for place, part in enumerate(parts[:-1]):
+                if part.lower() == alias:
+                    name = parts[place + 1]
+                    return _merged(relation.fields) if name == EVERY else relation.insist(name)
+        if len(parts) > 1 and self.outer and self.outer.has_alias(parts[-2].lower()):
+            return self.outer.find(parts)
+        return self._unqualified(parts[0])
+
+    def has_alias(self, name: str) -> bool:
+        return any(alias == name for alias, _ in self.sources) or bool(self.outer and self.outer.has_alias(name))
+
+    def _unqualified(self, name: str) -> Field | None:
+        lowered = name.lower()
+        if field := self.all.known.get(lowered) or self.aliases.get(lowered):
+            return field
+        for alias, relation in self.sources:
+            if (
+                alias == lowered
+                and relation.table is None
+                and not any(c == EVERY for _, c in _merged(relation.fields).origins)
+            ):
+                return _merged(relation.fields)  # a whole row, or an element of UNNEST
+        if self.all.unknown:
+            stored = [field for field in self.all.unknown if any(column == EVERY for _, column in field.origins)]
+            return self.all.find(name) or Relation(stored).find(name)
+        if self.outer and (field := self.outer.find([name])):
+            return field
+        return self.sources[0][1].insist(name) if len(self.sources) == 1 else None
+
+
+class Written(NamedTuple):
+    table: str
+    fields: list[Field]
+    creates: bool
+
+
+def trace(program: Program, schema_of: Callable[[str], Sequence[str] | None]) -> Iterator[Written]:
+    """The columns that a program writes to lasting tables, with their origins in lasting tables."""
+    temporary: dict[str, Relation] = {}
+
+    def relation_of(table: str) -> Relation:
+        if not table or table.startswith(TEMPORARY):
+            return temporary.get(table) or Relation([Field(EVERY)])
+        return Relation([Field(name, frozenset({(table, name)})) for name in schema_of(table) or [EVERY]], table)
+
+    for statement in program:
+        tables: list[str] = statement["tables"]
+        for write in statement["writes"]:
+            table, creates = tables[write["table"]], write["by"] == "creating"
+            rows = _Tracer([relation_of(name) for name in tables]).query(write["query"], {}, None)
+            fields = _assigned(write, rows, relation_of(table))
+            if table.startswith(TEMPORARY):
+                before = None if creates else temporary.get(table)
+                temporary[table] = _united(before, Relation(fields), True) if before else Relation(fields)
+            elif table:
+                yield Written(table, fields, creates)
+
+
+def _assigned(write: Node, rows: Relation, target: Relation) -> list[Field]:
+    """The written columns, under the target's names."""
+    names = write["columns"]
+    if write["by"] == "position" and not names and not target.unknown:
+        names = [field.name for field in target.fields if (field.name or "").lower() not in write["skip"]]
+    if names and (write["columns"] or rows.unknown or len(rows.fields) <= len(names)):
+        fields = _renamed(rows, names).fields[: len(names)]
+    else:
+        fields = rows.fields
+    spelled = {name: field.name for name, field in target.known.items()}
+    return [field._replace(name=spelled.get((field.name or "").lower(), field.name)) for field in fields]
+
+
+class _Tracer:
+    def __init__(self, tables: list[Relation]) -> None:
+        self.tables = tables
+
+    def query(self, node: Node, ctes: dict[str, Relation], outer: _Scope | None) -> Relation:
+        match node:
+            case {"table": int(place)}:
+                return self.tables[place]
+            case {"cte": str(name)}:
+                return ctes.get(name) or Relation([])
+            case {"with": definitions}:
+                ctes = dict(ctes)
+                for name, query, recursive in definitions:
+                    for _ in range(_ROUNDS_OF_RECURSION if recursive else 1):
+                        ctes[name] = self.query(query, ctes, outer)
+                return self.query(node["in"], ctes, outer)
+            case {"union": [first, *others]}:
+                rows = self.query(first, ctes, outer)
+                for other in others:
+                    rows = _united(rows, self.query(other, ctes, outer), node["by_name"])
+                return rows
+            case {"named": names}:
+                return _renamed(self.query(node["of"], ctes, outer), names)
+            case {"empty": query}:
+                return Relation([Field(field.name) for field in self.query(query, ctes, outer).fields])
+            case {"function": item}:
+                return Relation([self.item(item, ctes, outer or _Scope(None))._replace(name=EVERY)])
+        return self.select(node, ctes, outer)
+
+    def select(self, node: Node, ctes: dict[str, Relation], outer: _Scope | None) -> Relation:
+        scope, fields = _Scope(outer), []
+        for source in node["from"]:
+            scope.add(source, self.query(source["query"], ctes, scope))
+        for item in node["select"]:
+            if "star" in item:
+                fields += self.star(item, ctes, scope)
+            else:
+                fields.append(self.item(item, ctes, scope))
+                if item["name"] and [item["name"]] not in [parts[-1:] for parts in item["columns"]]:
+                    scope.aliases[item["name"].lower()] = fields[-1]
+        return Relation(fields)
+
+    def star(self, star: Node, ctes: dict[str, Relation], scope: _Scope) -> list[Field]:
+        rows = dict(scope.sources).get(star["star"], Relation([Field(EVERY)])) if star["star"] else scope.all
+        changed = {item["name"].lower(): self.item(item, ctes, scope) for item in star.get("replace", ())}
+        changed |= {
+            old: (rows.find(old) or Field(new))._replace(name=new) for old, new in star.get("rename", {}).items()
+        }
+        added = [name for name in changed if name not in rows.known]
+        kept = _without(rows.fields, [*star.get("except", ()), *added])
+        return [changed.get((field.name or "").lower(), field) for field in kept] + [changed[name] for name in added]
+
+    def item(self, item: Node, ctes: dict[str, Relation], scope: _Scope) -> Field:
+        used = [field for parts in item["columns"] if (field := scope.find(parts))]
+        used += [field for query in item["queries"] for field in self.query(query, ctes, scope).fields]
+        return _merged(used)._replace(name=item["name"])
+
+
+def _merged(fields: Sequence[Field]) -> Field:
+    return Field(None, frozenset().union(*(field.origins for field in fields)))
+
+
+def _without(fields: Sequence[Field], names: Sequence[str]) -> list[Field]:
+    if not names:
+        return list(fields)
+    kept = [field for field in fields if (field.name or "").lower() not in names]
+    return [field._replace(without=field.without | set(names)) if field.name == EVERY else field for field in kept]
+
+
+def _renamed(rows: Relation, names: Sequence[str]) -> Relation:
+    """By position up to the first run of unknown columns, and from there by name, as a `*` is nearly always meant."""
+    fields = []
+    for place, field in enumerate(rows.fields):
+        if field.name == EVERY and place < len(names):
+            return Relation(fields + [(rows.find(name) or Field(name))._replace(name=name) for name in names[place:]])
+        fields.append(field._replace(name=names[place]) if place < len(names) else field)
+    return Relation(fields)
+
+
+def _united(left: Relation, right: Relation, by_name: bool) -> Relation:
+    layouts = [[field.name == EVERY for field in rows.fields] for rows in (left, right)]
+    if not by_name and layouts[0] == layouts[1]:
+        return Relation([mine.joined(theirs) for mine, theirs in zip(left.fields, right.fields, strict=True)])
+    rest = _merged(right.unknown)
+    fields = [field.joined(rest if field.name == EVERY else right.find(field.name or "")) for field in left.fields]
+    if by_name or left.unknown:
+        fields += [
+            field.joined(left.find(name)) for name, field in reversed(right.known.items()) if name not in left.known
+        ]
+    return Relation(fields + (right.unknown if by_name and not left.unknown else []))

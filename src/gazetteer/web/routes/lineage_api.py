@@ -1,0 +1,143 @@
+"""Lineage's API, with the address at which OpenLineage clients send their events."""
+
+import json
+import tempfile
+import zlib
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request
+from fastapi.responses import StreamingResponse
+
+from gazetteer.core.errors import InputError, NotFoundError
+from gazetteer.core.model import Model
+from gazetteer.data.lineage import exports, following, importing, overview
+from gazetteer.data.lineage.graph import Graph, graph
+from gazetteer.data.lineage.impact import Impact, impact
+from gazetteer.data.lineage.intake import Imported
+from gazetteer.data.lineage.jobs import JobDetail, Jobs, job_detail, list_jobs
+from gazetteer.data.lineage.sensitive import SensitiveFlows, sensitive_flows
+from gazetteer.data.lineage.view import PAGE, Lineage, lineage
+from gazetteer.web.context import ADMIN_ONLY, NO_TIME_LIMIT, CurrentHome
+from gazetteer.web.routes.data_knowledge import Id, Limit, Offset
+
+router = APIRouter(tags=["lineage"])
+
+_LARGEST_UNPACKED = 64 << 20
+DatasetPath = Annotated[str, Query(description="A dataset's path, any unambiguous ending of it, or its id.")]
+Expand = Annotated[list[str], Query(default_factory=list, max_length=200, description="upstream:KEY or downstream:KEY")]
+
+
+class Received(Model):
+    received: int
+
+
+class LogLocation(Model):
+    location: str
+    dialect: str | None = None
+
+
+async def _events(request: Request) -> list[Any]:
+    body = await request.body()
+    try:
+        if request.headers.get("content-encoding", "").lower() == "gzip":
+            body = zlib.decompressobj(wbits=31).decompress(body, _LARGEST_UNPACKED + 1)
+        if len(body) > _LARGEST_UNPACKED:
+            raise InputError(f"The events take more than {_LARGEST_UNPACKED >> 20} MiB unpacked. Send fewer at once.")
+        sent = json.loads(body)
+    except (ValueError, RecursionError, zlib.error):
+        raise InputError("The body is not JSON. Send an OpenLineage event, or a list of them.") from None
+    return sent if isinstance(sent, list) else [sent]
+
+
+@router.post("/api/v1/lineage")
+@router.post("/api/v1/lineage/batch", include_in_schema=False)
+def receive_events(home: CurrentHome, events: Annotated[list[Any], Depends(_events)]) -> Received:
+    """Takes an OpenLineage run, job or dataset event, or a list of them. The body may be gzipped."""
+    return Received(received=importing.receive_events(home, events))
+
+
+@router.get("/api/data/lineage")
+def dataset_lineage(
+    home: CurrentHome,
+    path: DatasetPath,
+    hops: Annotated[int | None, Query(ge=1, le=2**31)] = None,
+    limit: Annotated[int, Query(ge=0, le=1_000_000)] = PAGE,
+    offset: Offset = 0,
+) -> Lineage:
+    """What a dataset comes from and what it feeds, the sources of its columns, and its edges with their evidence."""
+    return lineage(home, path, hops, limit, offset)
+
+
+@router.get("/api/data/lineage/graph")
+def dataset_graph(home: CurrentHome, path: DatasetPath, expand: Expand, column: str | None = None) -> Graph:
+    """A part of the graph around a dataset or one of its columns. Each `expand` shows more neighbours of a node."""
+    return graph(home, path, column, expand)
+
+
+@router.get("/api/data/lineage/impact")
+def dataset_impact(
+    home: CurrentHome, path: DatasetPath, column: str | None = None, limit: Limit = 1000, offset: Offset = 0
+) -> Impact:
+    """The datasets and jobs that depend on a dataset or on one of its columns, and their owners."""
+    return impact(home, path, column, limit, offset)
+
+
+@router.get("/api/data/lineage/sensitive")
+def sensitive(home: CurrentHome, path: str | None = None, limit: Limit = 50, offset: Offset = 0) -> SensitiveFlows:
+    """Sensitive columns, of one dataset or of all, with the columns and datasets that they reach."""
+    return sensitive_flows(home, path, limit, offset)
+
+
+@router.get("/api/data/lineage/overview")
+def lineage_overview(home: CurrentHome, limit: Limit = 12) -> overview.Overview:
+    """How much lineage is known, and the datasets on which most depends."""
+    return overview.overview(home, limit)
+
+
+@router.get("/api/data/lineage/jobs")
+def jobs(home: CurrentHome, q: str = "", limit: Limit = 50, offset: Offset = 0) -> Jobs:
+    """The jobs whose name contains `q`, the most recently active first."""
+    return list_jobs(home, q, limit, offset)
+
+
+@router.get("/api/data/lineage/jobs/{job_id}")
+def job(home: CurrentHome, job_id: Id, limit: Limit = 100, offset: Offset = 0) -> JobDetail:
+    """A job's inputs, outputs, edges, latest runs and statements."""
+    return job_detail(home, job_id, limit, offset)
+
+
+@router.get("/api/data/lineage/logs")
+def logs(home: CurrentHome, limit: Limit = 100, offset: Offset = 0) -> overview.FollowedLogs:
+    """The logs that are followed."""
+    return overview.followed_logs(home, limit, offset)
+
+
+@router.post("/api/data/lineage/logs", dependencies=ADMIN_ONLY)
+def follow_log(home: CurrentHome, log: LogLocation) -> Imported:
+    """Follows a file, folder, glob or bucket that the server can read, and reads what it holds now."""
+    return following.follow_logs(home, [log.location], log.dialect)
+
+
+@router.delete("/api/data/lineage/logs/{log_id}", dependencies=ADMIN_ONLY)
+def unfollow_log(home: CurrentHome, log_id: Id) -> overview.FollowedLogs:
+    """Stops following a log. The lineage that it gave stays."""
+    return overview.unfollow(home, log_id)
+
+
+@router.get("/api/data/export/{name}", dependencies=NO_TIME_LIMIT)
+def export(home: CurrentHome, name: str) -> StreamingResponse:
+    """The catalog and its graph: catalog.nt, catalog.graphml, or a table such as datasets.parquet or edges.parquet."""
+    if name not in exports.DOWNLOADS:
+        raise NotFoundError(f"There is no export '{name}'. Choose one of: {', '.join(exports.DOWNLOADS)}.")
+
+    def blocks() -> Iterator[bytes]:
+        # Through a file, so that a slow download holds no snapshot of the record open.
+        with tempfile.TemporaryFile(dir=home.folder("cache")) as file:
+            with home.read() as connection:
+                exports.write_export(connection, name, file)
+            file.seek(0)
+            yield from iter(lambda: file.read(1 << 20), b"")
+
+    attached = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return StreamingResponse(blocks(), media_type="application/octet-stream", headers=attached)
