@@ -43,6 +43,6 @@ class Unpacked:
             return self._stream.read(size)
         except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
             # A failing disk or network has an error number; a codec's complaint has none.
-            if getattr(error, "errno", None):
+            if getattr(error, "errno", None) or isinstance(error, FileNotFoundError):
                 raise
             raise InputError(f"Its {self._compression} stream is cut off or damaged. Copy the file again.") from None

@@ -6,7 +6,10 @@ from itertools import islice
 from typing import Protocol
 
 _EVIDENCE_BYTES = 1 << 15
-_TELLING = re.compile(rb"[\x80-\xff].*")
+_PHRASES = 100
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_SEPARATOR = re.compile(rb"[,;\t\n]")
+_TELLING = re.compile(rb"[\x80-\xff][^,;\t\n]*")
 
 
 class Readable(Protocol):
@@ -17,8 +20,7 @@ def encoding_of(data: bytes) -> str | None:
     """The name of a Python codec, or None if the bytes are not text."""
     from chardet import EncodingEra, detect
 
-    in_use = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO | EncodingEra.LEGACY_MAC
-    name = detect(_evidence(data), encoding_era=in_use, prefer_superset=True, compat_names=False)["encoding"]
+    name = detect(_evidence(data), encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False)["encoding"]
     return codecs.lookup(name).name if name else None
 
 
@@ -64,11 +66,11 @@ def _is_plain(data: bytes) -> bool:
 
 
 def _evidence(data: bytes) -> bytes:
-    if len(data) <= _EVIDENCE_BYTES or b"\0" in data[:_EVIDENCE_BYTES] or data.startswith(codecs.BOM_UTF8):
+    """ASCII is alike in most encodings, so only the phrases or cells with other bytes tell them apart."""
+    if data.startswith(_MARKS) or b"\0" in data[:_EVIDENCE_BYTES]:
         return data[:_EVIDENCE_BYTES]
-    # ASCII is alike in most encodings, so only the lines with other bytes tell them apart.
-    lines = (data[data.rfind(b"\n", 0, match.start()) + 1 : match.end()] for match in _TELLING.finditer(data))
-    telling = b"\n".join(islice(lines, 200))
-    first = _TELLING.search(telling)
-    start = max(0, first.start() - 200) if first else 0
-    return (telling or data)[start : start + _EVIDENCE_BYTES]
+    phrases = (
+        _SEPARATOR.split(data[max(0, match.start() - 30) : match.start()])[-1] + match[0]
+        for match in islice(_TELLING.finditer(data), _PHRASES)
+    )
+    return (b" ".join(phrases) or data)[:_EVIDENCE_BYTES]

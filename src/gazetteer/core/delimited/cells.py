@@ -6,13 +6,16 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from gazetteer.core.delimited.dialect import Dialect
-from gazetteer.core.delimited.layout import counted, is_comment
+from gazetteer.core.display import plural
+from gazetteer.core.delimited.layout import is_comment
 
+_CACHE_BYTES = 1 << 17
 _ODDITIES = {
     "short": "{} had fewer cells than the header; the missing ones are read as empty.",
     "long": "{} had more cells than the header; the extra ones are kept in the last column.",
@@ -27,7 +30,7 @@ class Splitter:
 
     @property
     def problems(self) -> list[str]:
-        return [_ODDITIES[kind].format(counted(count, "row")) for kind, count in self._odd_rows.items()]
+        return [_ODDITIES[kind].format(plural(count, "row")) for kind, count in self._odd_rows.items()]
 
     def split(self, chunk: bytes, final: bool) -> tuple[list[pa.Array], bytes]:
         """The columns of whole rows, and what is left of a row whose quoted cell goes on in the next chunk."""
@@ -52,17 +55,17 @@ class Splitter:
         columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
         if len(columns) < self.width or any(extra.null_count < len(extra) for extra in columns[self.width :]):
             return None
-        if quoted and not self._is_soundly_quoted(chunk, columns[-1]):
-            return None
+        if len(columns[0]) != count_byte(chunk, "\n") + (not chunk.endswith(b"\n")) or _is_left_open(columns[-1]):
+            if quoted and not self._is_soundly_quoted(chunk):
+                return None
+            dialect.empty_rows |= b"\n\n" in chunk or b"\n\r\n" in chunk
         if dialect.padded:
             columns = [pc.ascii_trim_whitespace(column) for column in columns[: self.width]]
             return [pc.if_else(pc.equal(column, ""), None, column) for column in columns]
         return columns[: self.width]
 
-    def _is_soundly_quoted(self, chunk: bytes, last: pa.Array) -> bool:
+    def _is_soundly_quoted(self, chunk: bytes) -> bool:
         """Arrow lets a stray quotation mark swallow the rows up to the next one."""
-        if len(last) == chunk.count(b"\n") and not str(last[-1].as_py()).endswith("\n"):
-            return True
         quote, edge = self.dialect.quote, f"\\x{ord(self.dialect.delimiter):02x}\\r\\n"
         inner = rf"[^{quote}\\]|\\." if self.dialect.escape else f"[^{quote}]"
         cell = f"(?:{quote}(?:{inner}|{quote}{quote})*{quote}|[^{quote}{edge}][^{edge}]*|)"
@@ -99,6 +102,7 @@ class Splitter:
         if len(row) == self.width:
             return row
         if not "".join(row).strip() or (is_comment(row) and (self.dialect.comment or len(row) == 1)):
+            self.dialect.empty_rows |= not is_comment(row)
             return None
         self.dialect.ragged = True
         if len(row) < self.width:
@@ -108,6 +112,17 @@ class Splitter:
             return row[: self.width]
         self._odd_rows["long"] += 1
         return [*row[: self.width - 1], self.dialect.delimiter.join(row[self.width - 1 :])]
+
+
+def count_byte(data: bytes | memoryview, character: str) -> int:
+    """Several times as fast as `bytes.count`."""
+    codes = np.frombuffer(data, np.uint8)
+    blocks = (codes[start : start + _CACHE_BYTES] for start in range(0, len(codes), _CACHE_BYTES))
+    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
+
+
+def _is_left_open(last_column: pa.Array) -> bool:
+    return str(last_column[-1].as_py()).endswith(("\n", "\r"))
 
 
 def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:

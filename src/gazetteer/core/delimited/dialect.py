@@ -35,6 +35,8 @@ class Dialect:
     comment: str | None = None
     #: Whether rows differ in their number of cells.
     ragged: bool = False
+    #: Whether rows without any value were left out.
+    empty_rows: bool = False
 
     def split(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
         return csv.reader(

@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
+
+from gazetteer.core.display import plural
 
 Row = Sequence[str]
 
@@ -53,6 +56,8 @@ def is_comment(row: Row) -> bool:
 
 def find_layout(rows: Sequence[Row], known_names: Collection[str] = ()) -> Layout:
     """Judge by a table's first rows. A row that holds one of `known_names` is the header."""
+    if not known_names and (tidy := _tidy_layout(rows)):
+        return tidy
     body = [row for row in rows if "".join(row).strip()]
     body = [row for row in body if not is_comment(row)] or body
     width = _usual_width(body)
@@ -66,7 +71,7 @@ def find_layout(rows: Sequence[Row], known_names: Collection[str] = ()) -> Layou
         layout = Layout(_labels(rows, header, width), header, header + 1, kinds)
         _skip_subheaders(rows, layout)
     if skipped := sum(1 for row in rows[: first_data if header is None else header] if filled(row)):
-        layout.problems.append(f"Skipped {counted(skipped, 'row')} of titles or notes above the table.")
+        layout.problems.append(f"Skipped {plural(skipped, 'row')} of titles or notes above the table.")
     return layout
 
 
@@ -83,7 +88,7 @@ def count_footer(tail: Sequence[Row], layout: Layout, head: Sequence[Row]) -> tu
         opens_notes = (n for n in range(start, end) if not filled(tail[n]) or _NOTE.match(tail[n][0]))
         start = next(opens_notes, end) if start else end
     notes = sum(1 for row in tail[start:] if filled(row))
-    problems = [f"Skipped {counted(notes, 'row')} of notes below the table."] if notes else []
+    problems = [f"Skipped {plural(notes, 'row')} of notes below the table."] if notes else []
     if start > 1 and _is_total(tail[start - 1], [*head, *tail[: start - 1]]):
         start -= 1
         problems.append("Skipped a row of totals below the table.")
@@ -103,8 +108,12 @@ def unique_names(labels: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def file_columns(rows: Sequence[Row], layout: Layout, kept: Sequence[int], names: list[str]) -> dict[str, Any]:
+    """The name of each cell's column, or None where it is left out, unless the header says just that."""
+    by_place = dict(zip(kept, names, strict=True))
+    columns = [by_place.get(place) for place in range(len(layout.labels))]
+    written = names if layout.header is None else list(rows[layout.header])
+    return {} if columns == written else {"file_columns": columns}
 
 
 def kind_of(cell: str) -> str:
@@ -113,6 +122,18 @@ def kind_of(cell: str) -> str:
         return ""
     match = _VALUE.fullmatch(cell) if len(cell) < 300 else None
     return (match and match.lastgroup) or "text"
+
+
+def _tidy_layout(rows: Sequence[Row]) -> Layout | None:
+    """The common case, which needs no weighing: names, and right below them rows that agree in their kinds."""
+    if len(rows) < 3 or len(rows[0]) < 3 or len(set(map(len, rows))) > 1 or is_comment(rows[0]):
+        return None
+    names, first, second = ([kind_of(cell) for cell in row[:_COLUMNS_JUDGED]] for row in rows[:3])
+    kinds = [one or other for one, other in zip(first, second, strict=True)]
+    agree = all(other in ("", kind) for kind, other in zip(kinds, second, strict=True))
+    if set(names) != {"text"} or not agree or set(first) <= {"", "text"} or set(second) <= {"", "text"}:
+        return None
+    return Layout(_labels(rows, 0, len(rows[0])), 0, 1, kinds)
 
 
 def _usual_width(body: Sequence[Row]) -> int:
@@ -237,9 +258,9 @@ def _shape(cell: str) -> str:
 def _labels(rows: Sequence[Row], header: int, width: int) -> list[str]:
     labels = [" ".join(cell.split()) for cell in rows[header]]
     labels[0] = re.sub(r"^# (?!of )", "", labels[0])
-    data = [row for row in rows[header + 1 :] if row]
+    data = [row for row in rows[header + 1 :] if row] if len(labels) < width else []
     # R writes no label for its column of row names.
-    if len(labels) == width - 1 and all(len(row) == width and row[-1].strip() for row in data):
+    if data and len(labels) == width - 1 and all(len(row) == width and row[-1].strip() for row in data):
         firsts = [row[0] for row in data]
         are_words = len(set(firsts)) == len(firsts) and all(kind_of(first) == "text" for first in firsts)
         if firsts == [str(number + 1) for number in range(len(data))] or (are_words and kind_of(data[0][-1]) != "text"):
@@ -276,7 +297,7 @@ def _skip_subheaders(rows: Sequence[Row], layout: Layout) -> None:
             break
         layout.first_data += 1
     if skipped := layout.first_data - start:
-        layout.problems.append(f"Skipped {counted(skipped, 'row')} of units or further headings below the header.")
+        layout.problems.append(f"Skipped {plural(skipped, 'row')} of units or further headings below the header.")
 
 
 def _could_be_note(row: Row, width: int) -> bool:
@@ -287,6 +308,8 @@ def _could_be_note(row: Row, width: int) -> bool:
 
 
 def _is_total(row: Row, earlier: Sequence[Row]) -> bool:
+    if not any(map(_TOTAL.match, map(str.strip, row))):
+        return False
     kinds = [kind_of(cell) for cell in row]
     if kinds.count("text") != 1 or not {"number", "year"} & set(kinds):
         return False

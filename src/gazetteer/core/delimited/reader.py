@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gazetteer.core.compression import Unpacked, compression_of
-from gazetteer.core.delimited.cells import Splitter, columns_of, without_empty_rows
+from gazetteer.core.delimited.cells import Splitter, columns_of, count_byte, without_empty_rows
 from gazetteer.core.delimited.dialect import examine
 from gazetteer.core.delimited.layout import count_footer, unique_names
 from gazetteer.core.errors import InputError
@@ -20,7 +20,8 @@ CHUNK_BYTES = 16 << 20
 MAX_ROW_BYTES = 64 << 20
 MAX_COLUMNS = 20_000
 FOOTER_ROWS = 12
-_HEAD_BYTES = 1 << 17
+REPEATED_HEADER = "The header is repeated among the rows; the repeats are skipped."
+_HEAD_BYTES, _TAIL_BYTES = 1 << 17, 1 << 13
 
 
 class TextTable:
@@ -44,8 +45,8 @@ class TextTable:
             raise InputError(f"It has {len(labels):,} columns; at most {MAX_COLUMNS:,} are read.")
         self._splitter = Splitter(self.dialect, len(labels))
         self._first = self._split(chunk[len(self.head.preamble.encode()) :])
-        self._kept = kept_columns(labels, self._first)
-        self.names = unique_names([labels[place] for place in self._kept])
+        self.kept = kept_columns(labels, self._first)
+        self.names = unique_names([labels[place] for place in self.kept])
 
     @property
     def problems(self) -> list[str]:
@@ -90,29 +91,33 @@ class TextTable:
         if self._splitter.width > 1 and self.dialect.header:
             repeated = b"\n" + self.head.header_text.encode()
             if repeated in b"\n" + chunk[: len(repeated)] or repeated in chunk:
-                self._notes.append("The header is repeated among the rows; the repeats are skipped.")
+                self._notes.append(REPEATED_HEADER)
                 chunk = (b"\n" + chunk).replace(repeated, b"\n")
         columns, rest = self._splitter.split(chunk, final=self.text.at_end or len(chunk) > MAX_ROW_BYTES)
         self._rest = rest + self._rest
         return columns
 
     def _without_footer(self, chunk: bytes) -> bytes:
-        lines = chunk[-8192:].splitlines(keepends=True)[len(chunk) > 8192 :][-FOOTER_ROWS:]
+        lines = chunk[-_TAIL_BYTES:].splitlines(keepends=True)[len(chunk) > _TAIL_BYTES :][-FOOTER_ROWS:]
         quote = self.dialect.quote.encode()
         # A line with an odd quotation mark is part of a cell that has several lines.
         first = max((n + 1 for n, line in enumerate(lines) if line.count(quote) % 2), default=0)
-        rows = [next(self.dialect.split([line.decode()])) for line in lines[first:]]
+        rows = list(self.dialect.split(map(bytes.decode, lines[first:])))
+        if len(rows) != len(lines) - first:
+            return chunk
         count, notes = count_footer(rows, self.head.layout, self.head.rows)
         self._notes += notes
         self.dialect.skip_footer = count if notes else 0
         return chunk[: len(chunk) - sum(map(len, lines[len(lines) - count :]))]
 
     def _batch(self, columns: list[pa.Array]) -> pa.RecordBatch:
-        if len(self._kept) < len(columns):
-            if kept_columns(self.head.layout.labels, columns, self._kept) != self._kept:
+        if len(self.kept) < len(columns):
+            if kept_columns(self.head.layout.labels, columns, self.kept) != self.kept:
                 self._notes.append("A column without a name has values only far down; it is left out.")
-            columns = [columns[place] for place in self._kept]
-        return pa.RecordBatch.from_arrays(without_empty_rows(columns), self.names)
+            columns = [columns[place] for place in self.kept]
+        batch = pa.RecordBatch.from_arrays(without_empty_rows(columns), self.names)
+        self.dialect.empty_rows |= len(batch) < len(columns[0])
+        return batch
 
 
 def kept_columns(labels: list[str], columns: list[pa.Array], kept: Collection[int] = ()) -> list[int]:
@@ -128,7 +133,7 @@ def _has_values(column: pa.Array) -> bool:
 def _last_row_end(chunk: bytes) -> int:
     newline = b"\n" if b"\n" in chunk else b"\r"
     last = end = chunk.rfind(newline) + 1
-    odd = b'"' in chunk and chunk.count(b'"', 0, end) % 2
+    odd = b'"' in chunk and count_byte(memoryview(chunk)[:end], '"') % 2
     for _ in range(200):
         if not odd:
             return end or last

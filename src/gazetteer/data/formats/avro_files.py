@@ -35,6 +35,7 @@ _PRIMITIVES = {
 _LOGICAL = {
     "date": pa.date32(),
     "uuid": pa.string(),
+    "duration": pa.string(),
     "time-millis": pa.time32("ms"),
     "time-micros": pa.time64("us"),
     **{

@@ -1,24 +1,28 @@
 """Gives columns of text their types, losing nothing. A type only ever widens, and text is the widest."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gazetteer.core.delimited.layout import MISSING, Row
-from gazetteer.data.formats.spellings import BOOLEANS, ISO_DATES, WRITTEN_DATES, Spelling, number_spellings
+from gazetteer.core.delimited.layout import MISSING, Row, kind_of
+from gazetteer.data.formats.spellings import BOOLEANS, DATES, Spelling, number_spellings
 
-_PROBED = 6
+_PROBED = 4
+_NUMERIC = {pa.int64(), pa.float64()}
 _MISSING = pa.array(sorted(MISSING))
 _MAY_BE_VALUE = re.compile(r"[-+−(.]?\d|(?i:true|false|-?inf(inity)?)$|[A-Za-z]{3,9} \d\d?, ")
 _DECIMALS = {
     mark: re.compile(rf"(?m)^ ?-?(?:\d+[{mark}](?:\d\d?|\d{{4,}})|0[{mark}]\d+|[\d\s]+[{other}\s]\d{{3}}[{mark}]\d+)$")
     for mark, other in (".,", ",.")
 }
-_MOST_NOTES = 5
+_NUMBER = re.compile(r"^[-+]?\d+(\.\d+)?$")
+_WITH_UNIT = re.compile(r"-?(?:[$€£¥] ?-?[\d.,]+|[\d.,]+\s?[%$€£])")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d$")
+_MOST_NAMES = 5
 
 
 class ColumnType:
@@ -29,8 +33,10 @@ class ColumnType:
         self._type = pa.null()
         self.spelling: Spelling | None = None
         self.markers: set[str] = set()
-        #: Why a column that began with numbers is text: `codes` or `mixed`.
-        self.refused: str | None = None
+        #: Whether it holds mostly numbers, be they read as such or not.
+        self.is_numeric = False
+        #: Why it is text, where people would expect another type.
+        self.doubt: str | None = None
 
     def fit(self, column: pa.Array) -> pa.Array:
         if not self._possible:
@@ -51,23 +57,31 @@ class ColumnType:
                 return pa.nulls(len(column), self._type) if is_typed else column
             probe = _first_values(bare)
         for spelling in self._possible if _MAY_BE_VALUE.match(probe[0]) else ():
-            if not all(re.fullmatch(spelling.looks, value) for value in probe):
+            if not all(map(spelling.resembles, probe)):
                 continue
             typed = _parse(spelling, column if bare is None else bare)
             if typed is None and bare is None and self._has_markers:
                 bare = self._without_markers(column)
                 typed = None if bare.equals(column) else _parse(spelling, bare)
             if typed is not None:
+                typed = column if spelling.doubt else typed
                 self.spelling, self._possible = spelling, [spelling, *spelling.wider]
-                return column if spelling.doubt else typed
+                self.doubt, self.is_numeric = spelling.doubt, typed.type in _NUMERIC
+                return typed
         self._refuse(column if bare is None else bare, probe)
         return column
 
     def _refuse(self, column: pa.Array, probe: list[str]) -> None:
-        was_number = pa.types.is_integer(self._type) or pa.types.is_floating(self._type)
-        if self._has_markers and (was_number or any(re.fullmatch(r"-?\d+(\.\d+)?", value) for value in probe)):
-            share = pc.mean(pc.match_substring_regex(column, r"^[-+]?\d+(\.\d+)?$")).as_py()
-            self.refused = "codes" if share == 1 else "mixed" if was_number or share >= 0.75 else None
+        if self._has_markers and _WITH_UNIT.fullmatch(probe[0]) and all(map(_WITH_UNIT.fullmatch, probe)):
+            self.doubt = "its numbers carry a currency or percent sign"
+        elif self._has_markers and (self.is_numeric or any(map(_NUMBER.match, probe))):
+            share = pc.mean(pc.match_substring_regex(column, _NUMBER.pattern)).as_py()
+            self.is_numeric |= share >= 0.6
+            self.doubt = "it mixes numbers and text" if self.is_numeric and share < 1 else None
+        else:
+            self.doubt = (
+                "not all of its values are valid dates" if self._has_markers and _DATE.match(probe[0]) else None
+            )
         self.spelling, self._possible, self.markers = None, (), set()
 
     def _without_markers(self, column: pa.Array) -> pa.Array:
@@ -83,7 +97,7 @@ class TextTypes:
     """The types of a table whose cells are all text."""
 
     def __init__(self, names: list[str], decimal: str | None) -> None:
-        spellings = [*number_spellings(decimal), *ISO_DATES, BOOLEANS, *WRITTEN_DATES]
+        spellings = [*number_spellings(decimal), BOOLEANS, *DATES]
         self._columns = {name: ColumnType(spellings) for name in names}
 
     def fit(self, batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -92,17 +106,7 @@ class TextTypes:
 
     @property
     def problems(self) -> list[str]:
-        reasons = {
-            name: "it mixes numbers and text"
-            if column.refused == "mixed"
-            else column.spelling and column.spelling.doubt
-            for name, column in self._columns.items()
-        }
-        by_reason: dict[str, list[str]] = {}
-        for name, reason in reasons.items():
-            if reason:
-                by_reason.setdefault(reason, []).append(name)
-        return [f"Read as text, because {reason}: {listed(names)}." for reason, names in by_reason.items()]
+        return doubts(self._columns)
 
     def dialect(self) -> dict[str, Any]:
         """What another program must be told to read the same values."""
@@ -113,7 +117,9 @@ class TextTypes:
             "thousands": next((number.thousands for number in numbers if number.thousands), None),
             "null_values": sorted({marker for column in self._columns.values() for marker in column.markers} | {""}),
             "date_formats": {name: one.date_format for name, one in spelled.items() if one.date_format},
-            "text_columns": [name for name, column in self._columns.items() if column.refused],
+            "text_columns": [
+                name for name, column in self._columns.items() if column.is_numeric and not column.spelling
+            ],
         }
 
 
@@ -124,9 +130,19 @@ def decimal_mark(rows: Iterable[Row]) -> str | None:
     return marks[0] if len(marks) == 1 else None
 
 
-def listed(names: Sequence[str]) -> str:
-    shown = ", ".join(f"'{name}'" for name in names[:_MOST_NOTES])
-    return shown + (f" and {len(names) - _MOST_NOTES:,} more" if len(names) > _MOST_NOTES else "")
+def doubts(columns: Mapping[str, ColumnType]) -> list[str]:
+    by_doubt: dict[str, list[str]] = {}
+    for name, column in columns.items():
+        if column.doubt:
+            by_doubt.setdefault(column.doubt, []).append(name)
+    return [read_as_text(names, doubt) for doubt, names in by_doubt.items()]
+
+
+def read_as_text(names: Sequence[str], reason: str) -> str:
+    # An address that heads a column is a value, which no sentence may quote.
+    shown = [f"'{name}'" if kind_of(name) in ("text", "year") else "a column" for name in names[:_MOST_NAMES]]
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return f"Read as text, because {reason}: {', '.join(shown)}{more}."
 
 
 def _first_values(column: pa.Array) -> list[str]:

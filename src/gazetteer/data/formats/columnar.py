@@ -7,7 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from gazetteer.core.delimited.layout import counted, unique_names
+from gazetteer.core.display import plural
+from gazetteer.core.delimited.layout import unique_names
 from gazetteer.data.formats.descriptions import describe_from_metadata
 from gazetteer.data.formats.errors import is_about_content, reason
 from gazetteer.data.formats.source import WINDOWS, Source, spread
@@ -98,7 +99,7 @@ def _table(
     renamed = names != schema.names
 
     def batches() -> Iterator[pa.RecordBatch]:
-        count = 0
+        count, spent_before = 0, source.spent
         try:
             for batch in rebatched(read()) if source.is_small else read_ahead(rebatched(read())):
                 count += len(batch)
@@ -108,11 +109,13 @@ def _table(
                 raise
             # The footer still tells the schema and the number of rows.
             table.sampled = True
-            table.note(f"Its values could not be read after {counted(count, 'row')}: {reason(error)}")
+            table.note(f"Its values could not be read after {plural(count, 'row')}: {reason(error)}")
             return
         table.sampled = not source.whole and count != rows
         if not table.sampled:
             table.rows = count
+        elif rows is None:
+            table.details["estimated_rows"] = count * source.size // max(source.spent - spent_before, 1)
 
     if renamed:
         schema = pa.schema([field.with_name(name) for field, name in zip(schema, names, strict=True)], schema.metadata)
@@ -139,6 +142,7 @@ def rebatched(
     waiting: list[pa.RecordBatch] = []
     rows = size = 0
     for batch in batches:
+        _check(batch)
         batch_size = batch.get_total_buffer_size()
         if waiting and (rows + len(batch) > MAX_BATCH_ROWS or size + batch_size > most_bytes):
             yield from _joined(waiting)
@@ -148,6 +152,13 @@ def rebatched(
     if not waiting and schema is not None:
         waiting = [pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in schema], schema=schema)]
     yield from _joined(waiting)
+
+
+def _check(batch: pa.RecordBatch) -> None:
+    """Readers pass on damaged offsets and invalid UTF-8, which would crash whoever uses them."""
+    for column in batch.columns:
+        type = column.type
+        column.validate(full=not (pa.types.is_primitive(type) or pa.types.is_decimal(type)))
 
 
 def _joined(batches: list[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

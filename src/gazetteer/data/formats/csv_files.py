@@ -2,13 +2,12 @@
 
 import io
 from collections.abc import Iterator
-from dataclasses import asdict
 from itertools import chain, islice
 
 import pyarrow as pa
 
 from gazetteer.core.delimited import TextTable
-from gazetteer.core.delimited.layout import filled, kind_of
+from gazetteer.core.delimited.layout import file_columns, filled, kind_of
 from gazetteer.core.errors import InputError
 from gazetteer.core.text import Utf8Reader
 from gazetteer.data.formats.column_types import TextTypes, decimal_mark
@@ -33,7 +32,12 @@ def open_csv(source: Source) -> Table:
                 table.format = "tsv" if text.dialect.delimiter == "\t" else "csv"
             yield from map(types.fit, _text_batches(table, source, text))
         table.note(*text.problems, *types.problems)
-        table.details["dialect"] = {"encoding": text.text.encoding or "utf-8"} | asdict(text.dialect) | types.dialect()
+        table.details["dialect"] = {
+            "encoding": text.text.encoding or "utf-8",
+            **vars(text.dialect),
+            **types.dialect(),
+            **file_columns(text.head.rows, text.head.layout, text.kept, text.names),
+        }
 
     return streamed("csv", read)
 

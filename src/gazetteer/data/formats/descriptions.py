@@ -17,10 +17,10 @@ _SPARK_SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"
 
 def describe(table: Table, source: str, description: Any, columns: Iterable[tuple[str, Any]] = ()) -> None:
     """Fill in what the table lacks: the nearer a description is to the data, the earlier it is offered."""
-    if table.description is None and (text := _tidy(description)):
+    if table.description is None and (text := tidy(description)):
         table.description, table.details["description_source"] = text, source
     for name, words in columns:
-        if name not in table.column_descriptions and (text := _tidy(words)):
+        if name not in table.column_descriptions and (text := tidy(words)):
             table.column_descriptions[name] = text
 
 
@@ -70,7 +70,7 @@ def _description(entries: Mapping[str, str]) -> str | None:
     return next((entries[key] for key in _KEYS if key in entries), None)
 
 
-def _tidy(words: Any) -> str | None:
+def tidy(words: Any) -> str | None:
     if not isinstance(words, str):
         return None
     text = " ".join(words.replace("\0", "").encode(errors="replace").decode().split())

@@ -46,6 +46,6 @@ def _open_sheet(workbook: CalamineWorkbook, name: str | None) -> Table:
     grid = only.to_python() if only else []
     if only is None or only.start is None or not any(str(cell).strip() for row in grid for cell in row):
         raise InputError("It has no cell with a value. Formulas have none until a spreadsheet program saves them.")
-    table = grid_table("excel", grid, rows_above=only.start[0])
+    table = grid_table("excel", grid, only.start)
     table.details["sheet"] = only.name
     return table

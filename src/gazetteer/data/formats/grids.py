@@ -7,8 +7,8 @@ from typing import Any
 import pyarrow as pa
 
 from gazetteer.core.delimited.cells import columns_of, without_empty_rows
-from gazetteer.core.delimited.layout import count_footer, find_layout, unique_names
-from gazetteer.core.delimited.reader import FOOTER_ROWS, kept_columns
+from gazetteer.core.delimited.layout import count_footer, file_columns, find_layout, unique_names
+from gazetteer.core.delimited.reader import FOOTER_ROWS, REPEATED_HEADER, kept_columns
 from gazetteer.data.formats.column_types import TextTypes, decimal_mark
 from gazetteer.data.formats.records import as_text
 from gazetteer.data.formats.streaming import streamed
@@ -18,37 +18,37 @@ _HEAD_ROWS = 200
 _CELLS_PER_BATCH = 1 << 20
 
 
-def grid_table(format: str, grid: list[list[Any]], rows_above: int = 0) -> Table:
-    """The grid's rows are equally long, and some cell has a value."""
+def grid_table(format: str, grid: list[list[Any]], origin: tuple[int, int] = (0, 0)) -> Table:
+    """The grid's rows are equally long, and some cell has a value. `origin` is its first row and column."""
     head = _texts(grid[:_HEAD_ROWS])
     layout = find_layout(head)
-    start = layout.first_data
-    footer, notes = count_footer(_texts(grid[max(start, len(grid) - FOOTER_ROWS) :]), layout, head)
-    end, width = len(grid) - footer, len(layout.labels)
+    footer, notes = count_footer(_texts(grid[max(layout.first_data, len(grid) - FOOTER_ROWS) :]), layout, head)
+    body, width = grid[layout.first_data : len(grid) - footer], len(layout.labels)
+    if layout.header is not None and width > 1 and (header := grid[layout.header]) in body:
+        body = [row for row in body if row != header]
+        notes.append(REPEATED_HEADER)
     step = max(_CELLS_PER_BATCH // width, 1)
-    parts = [
-        columns_of(
-            [row for row in _texts(grid[first : min(first + step, end)]) if row != _header(head, layout.header)], width
-        )
-        for first in range(start, max(end, start + 1), step)
-    ]
+    parts = [columns_of(_texts(body[start : start + step]), width) for start in range(0, len(body) or 1, step)]
     kept = kept_columns(layout.labels, [pa.chunked_array(chunks) for chunks in zip(*parts, strict=True)])
     names = unique_names([layout.labels[place] for place in kept])
+    batches = [pa.RecordBatch.from_arrays(without_empty_rows([part[n] for n in kept]), names) for part in parts]
     types = TextTypes(names, decimal_mark(head))
-    skipped = rows_above + (start if layout.header is None else layout.header)
+    where = {
+        "header": layout.header is not None,
+        "skip_rows": origin[0] + (layout.first_data if layout.header is None else layout.header),
+        "skip_after_header": 0 if layout.header is None else layout.first_data - layout.header - 1,
+        "skip_columns": origin[1],
+        "skip_footer": footer,
+        "empty_rows": sum(map(len, batches)) < len(body),
+        **file_columns(head, layout, kept, names),
+    }
 
     def read(table: Table) -> Iterator[pa.RecordBatch]:
-        for columns in parts:
-            yield types.fit(pa.RecordBatch.from_arrays(without_empty_rows([columns[n] for n in kept]), names))
+        yield from map(types.fit, batches)
         table.note(*layout.problems, *notes, *types.problems)
-        where = {"header": layout.header is not None, "skip_rows": skipped, "skip_footer": footer}
         table.details["dialect"] = where | types.dialect()
 
     return streamed(format, read)
-
-
-def _header(head: list[list[str]], place: int | None) -> list[str] | None:
-    return None if place is None or len(head[place]) < 2 else head[place]
 
 
 def _texts(rows: list[list[Any]]) -> list[list[str]]:

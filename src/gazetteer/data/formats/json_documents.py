@@ -31,17 +31,17 @@ def open_json(source: Source) -> Table:
         return _streamed_records(source, part)
     document = _small_document(source)
     if isinstance(document, list):
-        return _table_of(document)
+        return _table_of(document, "array")
     if (reshaped := _reshaped(document)) is not None:
-        return _table_of(reshaped)
+        return _table_of(reshaped, "object")
     with source.stream() as stream:
         cursor = Cursor(stream, source.chunk_bytes)
         if cursor.peek() == "[":
-            return _streamed_records(source, None)
+            return _streamed_records(source, None, "array")
         keys, complete = _record_keys(cursor, source.budget)
         is_sequence = complete and cursor.peek() == "{"
     if is_sequence:
-        return _streamed_records(source, None)
+        return _streamed_records(source, None, "sequence")
     if len(keys) == 1:
         return _streamed_records(source, keys[0])
     if not keys or len(keys) > _MAX_TABLES:
@@ -55,7 +55,7 @@ def _small_document(source: Source) -> Any:
     return None
 
 
-def _table_of(items: list[Any]) -> Table:
+def _table_of(items: list[Any], shape: str) -> Table:
     if items and all(type(item) is list and len(item) == len(items[0]) for item in items) and any(items[0]):
         return grid_table("json", items)
 
@@ -63,6 +63,7 @@ def _table_of(items: list[Any]) -> Table:
         types = RecordTypes()
         yield types.fit(items)
         table.note(*types.problems)
+        table.details["shape"] = shape
 
     return streamed("json", read)
 
@@ -127,7 +128,7 @@ def _records(cursor: Cursor, key: str | None) -> Iterator[Any]:
     raise InputError(f"It has no records under '{key}' any more. Scan it again.")
 
 
-def _streamed_records(source: Source, key: str | None) -> Table:
+def _streamed_records(source: Source, key: str | None, shape: str = "key") -> Table:
     types = RecordTypes()
     step = min(source.chunk_bytes, JSON_CHUNK_BYTES)
 
@@ -146,7 +147,7 @@ def _streamed_records(source: Source, key: str | None) -> Table:
             cursor = Cursor(stream, step)
             yield from from_the_start(table, source, batches(cursor), lambda: source.is_spent(cursor.text))
         table.note(*types.problems, *cursor.text.problems)
-        if key is not None:
-            table.details["records_key"] = key
 
-    return streamed("json", read)
+    table = streamed("json", read)
+    table.details |= {"shape": shape} if key is None else {"shape": shape, "records_key": key}
+    return table

@@ -1,6 +1,7 @@
 """JSON Lines: one record on each line. A damaged line costs only itself."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -9,7 +10,8 @@ from typing import Any
 import pyarrow as pa
 from pydantic_core import from_json
 
-from gazetteer.core.delimited.layout import counted
+from gazetteer.core.display import plural
+from gazetteer.core.delimited.cells import count_byte
 from gazetteer.core.delimited.reader import MAX_ROW_BYTES
 from gazetteer.core.errors import InputError
 from gazetteer.core.text import Utf8Reader
@@ -20,29 +22,31 @@ from gazetteer.data.formats.streaming import across, from_the_start, streamed
 from gazetteer.data.formats.table import Table
 
 #: As Python values, JSON takes about ten times its own size.
-JSON_CHUNK_BYTES = 4 << 20
+JSON_CHUNK_BYTES = 8 << 20
+_FIRST_CHUNK_BYTES = 2 << 20
+_LAST_COMMA = re.compile(r",(?=\s*[\]}]$)")
 
 
 def open_json_lines(source: Source) -> Table:
     types = RecordTypes()
 
     def read(table: Table) -> Iterator[pa.RecordBatch]:
-        lines = _Lines()
+        lines = _Lines(types)
         with source.stream() as stream:
             text = Utf8Reader(stream)
             chunks = _chunks(text, min(source.chunk_bytes, JSON_CHUNK_BYTES))
-            first = lines.parse(next(chunks))
-            if lines.bad and not first:
+            first = lines.batch(next(chunks))
+            if lines.bad and not len(first):
                 raise InputError(f"Line {lines.first_bad:,} is not JSON, nor is any line near it.")
             if has_line_windows(source, text):
-                windows = (lines.parse(window) for window, _ in line_windows(source, text.encoding))
-                yield from across(table, source, map(types.fit, chain([first], windows)))
+                windows = (lines.batch(window) for window, _ in line_windows(source, text.encoding))
+                yield from across(table, source, chain([first], windows))
             else:
-                batches = map(types.fit, chain([first], map(lines.parse, chunks)))
+                batches = chain([first], map(lines.batch, chunks))
                 yield from from_the_start(table, source, batches, lambda: source.is_spent(text))
         if lines.bad:
             where = "" if table.sampled else f", the first on line {lines.first_bad:,}"
-            table.note(f"Skipped {counted(lines.bad, 'line')} of invalid JSON{where}.")
+            table.note(f"Skipped {plural(lines.bad, 'line')} of invalid JSON{where}.")
         table.note(*types.problems, *text.problems)
         table.details["dialect"] = {"encoding": text.encoding or "utf-8"}
 
@@ -50,12 +54,16 @@ def open_json_lines(source: Source) -> Table:
 
 
 class _Lines:
-    def __init__(self) -> None:
+    def __init__(self, types: RecordTypes) -> None:
+        self._types = types
         self.bad = self.first_bad = self._seen = 0
 
-    def parse(self, chunk: bytes) -> list[Any]:
-        lines = chunk.splitlines()
-        first_number, self._seen = self._seen + 1, self._seen + len(lines)
+    def batch(self, chunk: bytes) -> pa.RecordBatch:
+        first_number, self._seen = self._seen + 1, self._seen + count_byte(chunk, "\n")
+        batch = self._types.fit_lines(chunk)
+        return self._types.fit(self._parse(chunk.splitlines(), first_number)) if batch is None else batch
+
+    def _parse(self, lines: list[bytes], first_number: int) -> list[Any]:
         with suppress(ValueError):
             records: list[Any] = from_json(b"[%b]" % b",".join(lines), cache_strings="keys")
             if len(records) == len(lines):
@@ -66,7 +74,7 @@ class _Lines:
             if not line or line.startswith((b"//", b"#", b"```")):
                 continue
             try:
-                records.append(json.loads(line.decode().removeprefix("\ufeff"), strict=False))
+                records.append(json.loads(_LAST_COMMA.sub("", line.decode().removeprefix("\ufeff")), strict=False))
             except (ValueError, RecursionError):
                 self.bad += 1
                 self.first_bad = self.first_bad or number
@@ -76,7 +84,8 @@ class _Lines:
 def _chunks(text: Utf8Reader, size: int) -> Iterator[bytes]:
     rest = b""
     while not text.at_end:
-        chunk = rest + text.read(max(size, len(rest)))
+        # The first chunk is parsed the slow way, to learn the types.
+        chunk = rest + text.read(max(size if text.bytes_read else min(size, _FIRST_CHUNK_BYTES), len(rest)))
         end = len(chunk) if text.at_end else (chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r") + 1)
         rest = chunk[end:]
         if len(rest) > MAX_ROW_BYTES:

@@ -37,6 +37,8 @@ _NOT_DATA_NAMES = re.compile(
     r"(?i)(readme|licen[cs]e|copying|notice|changelog|authors|makefile|dockerfile)(\.txt)?|datapackage\.json"
     r"|_success|_(common_)?metadata|\.ds_store|thumbs\.db|\.git\w+|\.env(\..*)?|~\$.*|\._.*|\.~lock\..*"
 )
+#: Formats that are read through a registered message type.
+OPAQUE_FORMATS = ("protobuf", "tfrecord")
 SIDECAR_PATTERN = r"(?i)^(readme(\.(md|markdown|txt|rst))?|datapackage\.json)$"
 #: A path that matches belongs to a table that is read through its log. The group is the table's folder.
 TABLE_MARKERS = {

@@ -27,7 +27,7 @@ _MAGIC = re.compile(
     rb"|(?P<arrow_stream>\xff{4}...\0)|(?P<office>PK\x03\x04|\xd0\xcf\x11\xe0)"
     rb"|(?P<sqlite>SQLite format 3\0)|(?P<duckdb>.{8}DUCK.\0)"
 )
-_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r"))
+_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r\x1b"))
 _JSON_START = re.compile(rf"""{FILLER}(?=\{{\s*["'}}/]|\[\s*(?:[\[\]{{"\d/-]|true|false|null))""")
 _MARKUP = re.compile(r"\s*<(?:[?!]|(?:html|head|body|table|div|meta)\b)", re.IGNORECASE)
 _TEXT_FORMATS = ("csv", "tsv", "json", "jsonl")
@@ -52,7 +52,7 @@ def open_table(target: Target) -> Table:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         if not is_about_content(error):
             raise
         raise InputError(f"It is damaged, or uses a feature that cannot be read: {reason(error)}") from None
@@ -104,7 +104,7 @@ def _open_unmarked(source: Source, named: str | None) -> Table:
     if len(head.translate(None, _CONTROL_BYTES)) < len(head):
         if table := open_protobuf(source):
             return table
-        if encoding_of(head.replace(b"\x01", b",")) is None and not (named in _TEXT_FORMATS and _is_padded_text(head)):
+        if encoding_of(head.replace(b"\x01", b",")) is None and not (named in _TEXT_FORMATS and _is_mostly_text(head)):
             raise refusal(
                 f"Its name says {named}, but its content is in no known format." if named else "It is binary."
             )
@@ -146,7 +146,7 @@ def _is_json(text: str) -> bool:
     return False
 
 
-def _is_padded_text(head: bytes) -> bool:
-    """Fixed-width exports fill their cells with NUL bytes."""
+def _is_mostly_text(head: bytes) -> bool:
+    """Fixed-width exports fill their cells with NUL bytes, and a few other control bytes stray into cells."""
     bare = head.replace(b"\0", b"")
-    return b"\n" in bare and len(bare.translate(None, _CONTROL_BYTES)) == len(bare)
+    return b"\n" in bare and len(bare.translate(None, _CONTROL_BYTES)) > 0.95 * len(bare)

@@ -7,12 +7,13 @@ from itertools import accumulate, chain
 from typing import Any
 
 import pyarrow as pa
+from pyarrow import json as arrow_json
 
 from gazetteer.core.delimited.layout import unique_names
 from gazetteer.core.delimited.reader import MAX_COLUMNS
 from gazetteer.core.errors import InputError
-from gazetteer.data.formats.column_types import ColumnType, listed
-from gazetteer.data.formats.spellings import ISO_DATES
+from gazetteer.data.formats.column_types import ColumnType, doubts, read_as_text
+from gazetteer.data.formats.spellings import DATES
 
 #: A nested object with more keys is a lookup table, whose keys are data and not field names.
 MAX_FIELDS = 200
@@ -30,7 +31,8 @@ class RecordTypes:
 
     @property
     def problems(self) -> list[str]:
-        return [f"Read as text, because it mixes kinds of values: {listed(list(self._mixed))}."] if self._mixed else []
+        mixed = [read_as_text(list(self._mixed), "it mixes kinds of values")] if self._mixed else []
+        return mixed + doubts(self._dates)
 
     def fit(self, records: list[Any]) -> pa.RecordBatch:
         if set(map(type, records)) - {dict}:
@@ -43,16 +45,31 @@ class RecordTypes:
             return pa.RecordBatch.from_struct_array(pa.array(records, pa.struct([])))
         return pa.RecordBatch.from_arrays(arrays, unique_names([_clean(key) for key in keys]))
 
+    def fit_lines(self, lines: bytes) -> pa.RecordBatch | None:
+        """Arrow parses JSON Lines much faster, as long as they keep to the types that are known."""
+        if not self._types or any(_clean(key) != key for key in self._types):
+            return None
+        strict = arrow_json.ParseOptions(pa.schema(self._types), unexpected_field_behavior="error")
+        try:
+            table = arrow_json.read_json(pa.BufferReader(lines), arrow_json.ReadOptions(False, len(lines) + 1), strict)
+            table.validate(full=True)
+        except pa.ArrowException:
+            return None
+        arrays = [self._with_dates(key, table[key].combine_chunks()) for key in self._types]
+        return pa.RecordBatch.from_arrays(arrays, unique_names(list(self._types)))
+
+    def _with_dates(self, key: str, array: pa.Array) -> pa.Array:
+        if array.type != pa.string():
+            return array
+        return self._dates.setdefault(key, ColumnType(DATES, has_markers=False)).fit(array)
+
     def _column(self, key: str, values: list[Any]) -> pa.Array:
         kinds = _kinds(values)
         earlier = self._types.get(key, pa.null())
         self._types[key] = widened = _merged(earlier, _type_of(values, kinds, 0))
-        array = to_array(values, widened)
-        if widened != pa.string():
-            return array
-        if (len(kinds) > 1 and kinds != {int, float}) or earlier not in (pa.null(), pa.string()):
+        if widened == pa.string() and (len(kinds) > 1 or earlier not in (pa.null(), widened)):
             self._mixed[key] = None
-        return self._dates.setdefault(key, ColumnType(ISO_DATES, has_markers=False)).fit(array)
+        return self._with_dates(key, to_array(values, widened))
 
 
 def to_array(values: Sequence[Any], type: pa.DataType) -> pa.Array:

@@ -14,7 +14,7 @@ from typing import Any
 from gazetteer.core.text import decode
 from gazetteer.data.formats.descriptions import describe
 from gazetteer.data.formats.readme import Readme
-from gazetteer.data.formats.stores import filesystem, is_remote
+from gazetteer.data.formats.stores import fetch, is_remote
 from gazetteer.data.formats.table import Table
 from gazetteer.data.formats.target import Target
 
@@ -22,6 +22,7 @@ PACKAGE = "datapackage.json"
 # Asked for by name, since a folder may hold a million files.
 _NAMES = (PACKAGE, "README.md", "readme.md", "Readme.md", "README.txt", "readme.txt", "README.rst", "README")
 _PARTITION = re.compile(r"[^=]+=.*|[\d_-]+")
+_SUBFOLDER = re.compile(f"data|{_PARTITION.pattern}")
 _LEVELS = 3
 _MAX_BYTES = 2 << 20
 _REMOTE_SECONDS = 30
@@ -38,7 +39,7 @@ def describe_from_sidecars(table: Table, target: Target) -> None:
                 _describe_from_package(table, content, location[len(folder) + 1 :], is_whole=target.part is None)
             elif is_beside or content.mentions(name):
                 describe(table, sidecar, content.about(name), content.columns(name, table.schema.names))
-        is_beside = is_beside and folder.endswith("/data")
+        is_beside = is_beside and _SUBFOLDER.fullmatch(folder.rpartition("/")[2]) is not None
 
 
 def _folders(location: str) -> Iterator[str]:
@@ -78,9 +79,7 @@ def _remote_sidecars(target: Target, folder: str) -> list[tuple[str, Any]]:
         sidecars = []
         for name in _NAMES:
             with suppress(OSError):
-                sidecars.append(
-                    (name, _parse(name, filesystem(target).cat_file(f"{folder}/{name}", start=0, end=_MAX_BYTES)))
-                )
+                sidecars.append((name, _parse(name, fetch(target, f"{folder}/{name}", 0, _MAX_BYTES))))
         if len(_remote_folders) > 256:
             _remote_folders.clear()
         _remote_folders[folder] = time.monotonic(), sidecars

@@ -13,7 +13,7 @@ from gazetteer.core.compression import Unpacked, compression_of
 from gazetteer.core.delimited.reader import CHUNK_BYTES
 from gazetteer.core.errors import InputError
 from gazetteer.core.text import Readable, Utf8Reader
-from gazetteer.data.formats.stores import filesystem, is_remote
+from gazetteer.data.formats.stores import fetch, is_remote, size_of
 from gazetteer.data.formats.target import Target
 
 HEAD_BYTES = 1 << 16
@@ -23,20 +23,19 @@ _MAX_WINDOW_BYTES = 4 << 20
 
 
 class Source:
-    def __init__(self, target: Target, size: int | None = None) -> None:
+    def __init__(self, target: Target) -> None:
         self.target = target
         self.name = target.location.rpartition("/")[2]
         self.remote = is_remote(target.location)
         #: Bytes fetched so far, where the file is not held in memory.
         self.spent = 0
-        if size is None:
-            size = filesystem(target).size(target.location) if self.remote else os.stat(target.location).st_size
-        self.size: int = size
+        self.size = size = size_of(target) if self.remote else os.stat(target.location).st_size
         limits = target.reading
         self.whole = size <= (limits.sample_bytes if self.remote else limits.whole_bytes)
         #: How much of the content may be read, once unpacked.
         self.budget = limits.whole_bytes if self.whole else limits.sample_bytes
-        self.chunk_bytes = CHUNK_BYTES if self.whole else min(max(self.budget // WINDOWS, 1), _MAX_WINDOW_BYTES)
+        window = min(self.budget // WINDOWS + 1, _MAX_WINDOW_BYTES)
+        self.chunk_bytes = min(CHUNK_BYTES, self.budget + 1) if self.whole else window
         self.is_small = self.whole and size <= _SMALL_BYTES
         self._held = self.fetch(0, size) if self.is_small else None
 
@@ -70,7 +69,7 @@ class Source:
             return b""
         self.spent += end - start
         if self.remote:
-            return bytes(filesystem(self.target).cat_file(self.target.location, start=start, end=end))
+            return fetch(self.target, self.target.location, start, end)
         with open(self.target.location, "rb") as file:
             file.seek(start)
             return file.read(end - start)
@@ -120,7 +119,9 @@ class Source:
     def _open(self) -> BinaryIO:
         if self._held is not None or (self.remote and self.whole):
             return io.BytesIO(self._hold())
-        return io.BufferedReader(_Ranges(self), min(self.chunk_bytes, 1 << 20 if self.remote else HEAD_BYTES))
+        if not self.remote:
+            return open(self.target.location, "rb")
+        return io.BufferedReader(_Ranges(self), min(self.chunk_bytes, 1 << 20))
 
 
 class Stream:

@@ -1,8 +1,9 @@
 """The ways in which text spells numbers, dates and truth values. Each reads a whole column exactly, or refuses it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -25,8 +26,21 @@ class Spelling:
     #: Why the column stays text, for a spelling that could be read in two ways.
     doubt: str | None = None
 
+    @cached_property
+    def resembles(self) -> Callable[[str], object]:
+        return re.compile(self.looks).fullmatch
 
-def has_codes(column: pa.Array) -> bool:
+
+def _caster(type: pa.DataType) -> Callable[[pa.Array], pa.Array]:
+    """`Array.cast` takes longer to set up than a small column takes to convert."""
+    function, options = pc.get_function("cast"), pc.CastOptions(type)
+    return lambda column: function.call([column], options)
+
+
+_to_integers, _to_floats = _caster(pa.int64()), _caster(pa.float64())
+
+
+def _has_codes(column: pa.Array) -> bool:
     """Whether some value starts like `007`, `0x1F` or `+4420...`: a number would not give it back."""
     _, offset_buffer, data_buffer = column.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32, len(column) + 1, column.offset * 4)
@@ -36,17 +50,17 @@ def has_codes(column: pa.Array) -> bool:
     seconds = data[starts[firsts == ord("0")] + 1]
     if seconds.size and ((seconds != ord(".")) & (seconds | 32 != ord("e"))).any():
         return True
-    return ord("+") in firsts and _any_matches(column, r"^\+\d{6}")
+    return b"+" in firsts.tobytes() and _any_matches(column, r"^\+\d{6}")
 
 
 def _integers(column: pa.Array) -> pa.Array | None:
-    return None if has_codes(column) else column.cast(pa.int64())
+    return None if _has_codes(column) else _to_integers(column)
 
 
 def _floats(column: pa.Array) -> pa.Array | None:
-    if has_codes(column):
+    if _has_codes(column):
         return None
-    numbers = column.cast(pa.float64())
+    numbers = _to_floats(column)
     largest = np.abs((numbers.drop_null() if numbers.null_count else numbers).to_numpy()).max()
     if largest >= _EXACT_IN_A_DOUBLE and _any_matches(column, r"^[-+]?\d{16,}$|\d[eE]\+?(3[1-9]\d|[4-9]\d\d|\d{4,})$"):
         return None
@@ -111,7 +125,7 @@ def number_spellings(decimal: str | None) -> list[Spelling]:
 
 
 def _iso(looks: str, type: pa.DataType, wider: list[Spelling]) -> Spelling:
-    return Spelling(looks, lambda column: column.cast(type), wider)
+    return Spelling(looks, _caster(type), wider)
 
 
 def _parse_dates(date_format: str, column: pa.Array) -> pa.Array | None:
@@ -159,6 +173,5 @@ _NANOS = _iso(_TIME, pa.timestamp("ns"), [])
 _MICROS = _iso(_TIME, pa.timestamp("us"), [_NANOS])
 _ZONED_NANOS = _iso(rf"{_TIME}(?:Z|[-+][\d:]+)", pa.timestamp("ns", "UTC"), [])
 _ZONED = _iso(_ZONED_NANOS.looks, pa.timestamp("us", "UTC"), [_ZONED_NANOS])
-ISO_DATES = [_iso(_DAY, pa.date32(), [_MICROS, _NANOS]), _MICROS, _NANOS, _ZONED, _ZONED_NANOS]
-WRITTEN_DATES = _written_dates()
+DATES = [_iso(_DAY, pa.date32(), [_MICROS, _NANOS]), _MICROS, _NANOS, _ZONED, _ZONED_NANOS, *_written_dates()]
 BOOLEANS = Spelling(r"(?i:true|false)", _booleans)

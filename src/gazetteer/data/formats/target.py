@@ -10,7 +10,7 @@ class Reading:
 
     whole_bytes: int = 1024 << 20
     sample_bytes: int = 32 << 20
-    #: One serialised `FileDescriptorSet` for each registered location.
+    #: The registered protobuf definitions, as serialised `FileDescriptorSet`s, newest first.
     descriptor_sets: tuple[bytes, ...] = field(default=(), repr=False)
     sensitive_types: frozenset[str] = frozenset()
 

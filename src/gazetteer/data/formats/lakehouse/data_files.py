@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gazetteer.core.delimited.layout import counted
+from gazetteer.core.display import plural
 from gazetteer.data.formats.columnar import parquet_batches, parquet_file, rebatched
 from gazetteer.data.formats.source import Source, spread
 from gazetteer.data.formats.stores import is_remote
@@ -66,7 +66,7 @@ def table_of_files(format: str, target: Target, schema: pa.Schema, files: list[D
                 break
         if absent:
             table.sampled = True
-            table.note(f"Its log names {counted(absent, 'data file')} that the table's folder does not hold.")
+            table.note(f"Its log names {plural(absent, 'data file')} that the table's folder does not hold.")
 
     def batches() -> Iterator[pa.RecordBatch]:
         rows = 0

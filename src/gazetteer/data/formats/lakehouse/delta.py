@@ -16,7 +16,7 @@ from gazetteer.core.errors import InputError, require
 from gazetteer.data.formats.descriptions import describe, schema_docs
 from gazetteer.data.formats.errors import reason
 from gazetteer.data.formats.lakehouse.data_files import DataFile, inside, table_of_files
-from gazetteer.data.formats.stores import filesystem, is_remote
+from gazetteer.data.formats.stores import fetch, is_remote, names_under
 from gazetteer.data.formats.table import Table
 from gazetteer.data.formats.target import Target
 
@@ -66,7 +66,7 @@ def _last_name(uri: str) -> str:
 
 def _copy_log(target: Target, copy: Path) -> None:
     """From the last whole checkpoint on."""
-    names = _names_under(target, "_delta_log")
+    names = names_under(target, "_delta_log")
     versions = {name: match for name in names if (match := _LOG_FILE.fullmatch(name))}
     start = max((match[1] for match in versions.values() if match[2] == "checkpoint.parquet"), default="")
     needed = [
@@ -76,18 +76,11 @@ def _copy_log(target: Target, copy: Path) -> None:
 
 
 def _copy_deletion_vectors(target: Target, copy: Path) -> None:
-    _copy(target, copy, [name for name in _names_under(target, "") if "deletion_vector_" in name])
-
-
-def _names_under(target: Target, folder: str) -> list[str]:
-    store = filesystem(target)
-    root = store._strip_protocol(f"{target.location}/{folder}").rstrip("/")
-    store.invalidate_cache()
-    return [path[len(root) + 1 :] for path in store.find(root)]
+    _copy(target, copy, [name for name in names_under(target, "") if "deletion_vector_" in name])
 
 
 def _copy(target: Target, copy: Path, names: list[str]) -> None:
     for name in names:
         if location := inside(target.location, name):
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
-            filesystem(target).get_file(location, str(copy / name))
+            (copy / name).write_bytes(fetch(target, location))

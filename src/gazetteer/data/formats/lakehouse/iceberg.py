@@ -15,7 +15,7 @@ from gazetteer.core.errors import InputError, require
 from gazetteer.data.formats.descriptions import describe, schema_docs
 from gazetteer.data.formats.errors import is_about_content
 from gazetteer.data.formats.lakehouse.data_files import DataFile, inside, table_of_files
-from gazetteer.data.formats.stores import filesystem
+from gazetteer.data.formats.stores import fetch, names_under
 from gazetteer.data.formats.table import Table
 from gazetteer.data.formats.target import Target
 
@@ -42,25 +42,24 @@ class _Folder:
     """The metadata names files by where the table was written, and it may have been moved since."""
 
     def __init__(self, target: Target) -> None:
-        self._store, self._location = filesystem(target), target.location
-        self._store.invalidate_cache()
-        names = [path.rpartition("/")[2] for path in self._store.ls(f"{self._location}/metadata", detail=False)]
+        self._target = target
+        names = names_under(target, "metadata")
         versions = [(int(match[1]), name) for name in names if (match := _METADATA_FILE.fullmatch(name))]
         if not versions:
             raise InputError("It has no numbered Iceberg metadata file.")
         self.version, name = max(versions)
-        text = self._store.cat_file(f"{self._location}/metadata/{name}")
+        text = fetch(target, f"{target.location}/metadata/{name}")
         self.metadata = json.loads(gzip.decompress(text) if text.startswith(b"\x1f\x8b") else text)
         self._written_at = _bare(self.metadata["location"]).rstrip("/") + "/"
 
     def locate(self, path: str) -> str | None:
         _, found, relative = _bare(path).partition(self._written_at)
-        return inside(self._location, relative) if found else None
+        return inside(self._target.location, relative) if found else None
 
     def read(self, path: str) -> bytes:
         if (location := self.locate(path)) is None:
             raise FileNotFoundError
-        return bytes(self._store.cat_file(location))
+        return fetch(self._target, location)
 
     def records(self, path: str) -> list[Any]:
         return list(fastavro.reader(io.BytesIO(self.read(path))))

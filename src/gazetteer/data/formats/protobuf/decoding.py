@@ -111,9 +111,12 @@ class Decoder:
         return pa.list_(item) if field.is_repeated else item
 
 
-def holds_sensitive(field: Any, sensitive_types: Collection[str]) -> bool:
+def sensitive_mark(field: Any, sensitive_types: Collection[str]) -> str | None:
+    """The field's type if people marked it, or the field itself if its definition asks for redaction."""
     message = field.message_type.fields_by_name["value"].message_type if _is_map(field) else field.message_type
-    return bool(field.GetOptions().debug_redact) or (message is not None and message.full_name in sensitive_types)
+    if message is not None and message.full_name in sensitive_types:
+        return str(message.full_name)
+    return field.full_name if field.GetOptions().debug_redact else None
 
 
 def _unrolled(row: dict[str, Any], fields: list[pa.Field]) -> tuple[list[dict[str, Any]], list[pa.Field]]:

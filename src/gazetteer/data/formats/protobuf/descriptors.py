@@ -40,8 +40,9 @@ def types_in(serialised: bytes) -> list[MessageType]:
         raise InputError("It is neither a .proto file nor a descriptor set.") from None
     pool = require("google.protobuf.descriptor_pool", "protobuf").DescriptorPool()
     waiting = {file.name: file for file in files}
+    added: set[str] = set()
     for file in files:
-        _add(pool, file.name, waiting, set())
+        _add(pool, file.name, waiting, added)
     comments: dict[str, str] = {}
     descriptors = []
     for file in files:

@@ -13,7 +13,7 @@ from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor as Kind
 
-from gazetteer.core.delimited.layout import counted
+from gazetteer.core.display import plural
 from gazetteer.data.formats.protobuf import wire
 from gazetteer.data.formats.protobuf.descriptors import MessageType, fields_of
 
@@ -87,6 +87,8 @@ class _Values:
 class Match:
     type: MessageType
     score: float = 0
+    #: Fields of the type, and of the types inside it that the records reach.
+    declared: int = 0
     fitting: int = 0
     unknown: int = 0
     #: Unknown fields whose numbers the type sets aside for extensions.
@@ -101,7 +103,7 @@ class Match:
 
     @property
     def evidence(self) -> str:
-        parts = [f"{counted(self.fitting, 'field')} fitting"]
+        parts = [f"{plural(self.fitting, 'field')} fitting"]
         if strangers := self.unknown + self.extensions:
             parts.append(f"{strangers} unknown, with {self.unknown_share:.0%} of the bytes")
         if self.clashes:
@@ -129,10 +131,10 @@ def _match(type: MessageType, observed: Observed, path_letters: str) -> Match:
         match.bits += _BITS_OF_NAME
     fit = match.fitting / (match.fitting + match.unknown + match.extensions / 10 + 4 * len(match.clashes))
     fit *= (1 - match.unknown_share / 2) * 0.7 ** len(match.clashes)
-    declared = _by_number(descriptor)
-    used = len(declared.keys() & observed.fields.keys()) / len(declared)
-    chance = 2 ** (-match.bits / 4) * (1 - 0.7 * used**2)
-    match.score = round(fit * (1 - chance) * (0.9 if type.is_part else 1), 3)
+    # Records that use all of a type speak for it. Less so for a part: there are many, and most are small.
+    weight_of_use, prior = (0.35, 0.85) if type.is_part else (0.7, 1)
+    chance = 2 ** (-match.bits / 4) * (1 - weight_of_use * (match.fitting / match.declared) ** 2)
+    match.score = round(fit * (1 - chance) * prior, 3)
     return match
 
 
@@ -140,6 +142,7 @@ def _compare(match: Match, descriptor: Any, observed: Observed, share: float, de
     """`share` is how much of the records' bytes these messages take."""
     declared = _by_number(descriptor)
     match.clashes += [one.name for number, one in declared.items() if one.is_required and number not in observed.fields]
+    match.declared += len(declared)
     previous = 0
     for number, values in sorted(observed.fields.items()):
         own_share = share * values.size / observed.size
@@ -150,6 +153,8 @@ def _compare(match: Match, descriptor: Any, observed: Observed, share: float, de
             match.unknown_share += own_share
         elif (bits := _evidence(declared[number], values)) is None:
             match.clashes.append(declared[number].name)
+        elif not bits:
+            match.unknown += 1
         else:
             match.fitting += 1
             # Most types number their fields 1, 2, 3, so a hit after a gap says more.
@@ -160,15 +165,15 @@ def _compare(match: Match, descriptor: Any, observed: Observed, share: float, de
 
 
 def _evidence(declared: Any, values: _Values) -> float | None:
-    """In bits, or None if the values cannot be this field's."""
+    """In bits: 0 if the values look like another kind, and None if the values cannot be this field's."""
     kind = declared.type
     wire_type = _WIRE_TYPES.get(kind, wire.VARINT)
     allowed = {wire_type, wire.LENGTH} if declared.is_repeated else {wire_type}
     if not values.wire_types <= allowed or (values.repeats and not declared.is_repeated):
         return None
     if wire_type != wire.LENGTH and wire.LENGTH in values.wire_types:
-        # Any bytes pass for packed numbers, but words are not numbers.
-        return None if _is_prose(values) and len(values.texts or "") > 3 * len(values.all[:_VALUES_PER_FIELD]) else 1
+        # Any bytes pass for packed numbers.
+        return 0 if _is_prose(values) or values.nested else 1
     if not _can_hold(declared, values):
         return None
     if kind == Kind.TYPE_BYTES and (_is_prose(values) or values.nested):
@@ -186,7 +191,7 @@ def _can_hold(declared: Any, values: _Values) -> bool:
             return values.numbers <= {0, 1}
         case Kind.TYPE_ENUM:
             # A newer writer may know more values.
-            known = values.numbers & declared.enum_type.values_by_number.keys()
+            known = values.numbers.intersection(declared.enum_type.values_by_number)
             return 2 * len(known) >= len({number for number in values.numbers if number < 2**63})
         case Kind.TYPE_INT32 | Kind.TYPE_UINT32 | Kind.TYPE_SINT32:
             return all(number < 2**32 or number >= 2**64 - 2**31 for number in values.numbers)

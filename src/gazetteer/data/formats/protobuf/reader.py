@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from gazetteer.core.delimited.layout import counted
+from gazetteer.core.display import plural
 from gazetteer.core.errors import InputError
 from gazetteer.core.text import Readable
 from gazetteer.data.formats.descriptions import describe
@@ -67,7 +67,7 @@ def open_protobuf(source: Source) -> Table | None:
         if marked := [
             match.type.name for match in confident if match.type.name in source.target.reading.sensitive_types
         ]:
-            table.details["sensitive"] = marked[0]
+            table.details["sensitive_type"] = marked[0]
     if is_too_large:
         table.note("It is one message that is too large to decode.")
     table.note(*_doubts(source, matches))
@@ -158,7 +158,7 @@ def _read(table: Table, source: Source, framing: _Framing, decoder: "Decoder | N
             batches = map(convert, _grouped(table, _SPLITTERS[framing.name](stream), source.chunk_bytes))
             yield from from_the_start(table, source, batches, lambda: stream.count > source.budget)
     if decoder and decoder.undecodable:
-        table.note(f"Skipped {counted(decoder.undecodable, 'record')} that could not be decoded.")
+        table.note(f"Skipped {plural(decoder.undecodable, 'record')} that could not be decoded.")
 
 
 def _grouped(table: Table, records: Iterator[bytes], most_bytes: int) -> Iterator[list[bytes]]:
@@ -177,10 +177,10 @@ def _grouped(table: Table, records: Iterator[bytes], most_bytes: int) -> Iterato
 
 
 def _annotate(table: Table, decoder: "Decoder", sensitive_types: frozenset[str]) -> None:
-    from gazetteer.data.formats.protobuf.decoding import holds_sensitive
+    from gazetteer.data.formats.protobuf.decoding import sensitive_mark
 
     columns, comments = list(decoder.columns()), decoder.type.comments
     about = [(name, comments.get(field.full_name)) for name, field in columns]
     describe(table, "the .proto comments", comments[decoder.type.name], about)
-    if sensitive := [name for name, field in columns if holds_sensitive(field, sensitive_types)]:
+    if sensitive := {name: mark for name, field in columns if (mark := sensitive_mark(field, sensitive_types))}:
         table.details["sensitive_columns"] = sensitive

@@ -1,0 +1,109 @@
+import io
+import json
+import shutil
+from pathlib import Path
+
+import fastavro
+import pyarrow as pa
+import pytest
+from deltalake import DeltaTable, write_deltalake
+from pyarrow import parquet
+from pyiceberg.catalog.memory import InMemoryCatalog
+
+from gazetteer.core.errors import InputError
+from gazetteer.data.formats.names import table_root
+from tests.support.reading import read
+
+ROWS = pa.table({"id": [1, 2, 3, 4], "shop": ["a b", "a b", "c/d", "c/d"], "tags": [[{"k": 1}], None, [], [{"k": 2}]]})
+
+
+def by_id(result):
+    return sorted(result.rows, key=lambda row: row["id"])
+
+
+def uploaded(store, folder):
+    for file in folder.rglob("*"):
+        if file.is_file():
+            store.pipe_file(f"{store.root}/t/{file.relative_to(folder)}", file.read_bytes())
+    return f"{store.root}/t"
+
+
+def test_delta_is_read_through_its_log(tmp_path, store):
+    write_deltalake(tmp_path / "t", ROWS, partition_by=["shop"], description="Our sales.")
+    DeltaTable(tmp_path / "t").create_checkpoint()
+    DeltaTable(tmp_path / "t").delete("id = 1")
+    folder = (tmp_path / "t").rename(tmp_path / "100% #1")
+    assert table_root(str(next(folder.glob("_delta_log/*1.json")))) == (str(folder), "delta")
+    for location in (folder, uploaded(store, folder)):
+        result = read(location, format="delta")
+        assert (by_id(result), result.table.rows, result.table.description) == (ROWS.to_pylist()[1:], 3, "Our sales.")
+        assert (result.table.details["version"], result.table.details["partitioned_by"]) == (1, ["shop"])
+
+
+def test_a_large_table_is_sampled_but_counted_exactly(tmp_path):
+    write_deltalake(tmp_path, pa.table({"id": range(40_000), "part": [n // 1000 for n in range(40_000)]}), partition_by=["part"])
+    result = read(tmp_path, format="delta", whole_bytes=50_000, sample_bytes=50_000)
+    assert (result.table.rows, result.table.sampled) == (40_000, True)
+    assert 2 < len(set(result.column("part"))) < 20
+    assert all(row["part"] == row["id"] // 1000 for row in result.rows)
+
+
+def test_a_log_cannot_lead_outside_its_folder(tmp_path):
+    write_deltalake(tmp_path / "t", ROWS)
+    parquet.write_table(ROWS, tmp_path / "private.parquet")
+    (log,) = (tmp_path / "t/_delta_log").glob("*.json")
+    (data,) = (tmp_path / "t").glob("*.parquet")
+    log.write_text(log.read_text().replace(data.name, "../private.parquet"))
+    result = read(tmp_path / "t", format="delta")
+    assert (result.rows, result.table.rows) == ([], 4)
+    assert "does not hold" in result.problems
+    log.write_text("{")
+    with pytest.raises(InputError, match="Delta log"):
+        read(tmp_path / "t", format="delta")
+
+
+@pytest.fixture
+def iceberg(tmp_path):
+    catalog = InMemoryCatalog("test", warehouse=str(tmp_path / "warehouse"))
+    catalog.create_namespace("shop")
+    table = catalog.create_table("shop.sales", ROWS.schema, properties={"comment": "Our sales."})
+    table.append(ROWS)
+    yield table
+    catalog.close()
+
+
+def test_iceberg_is_read_through_its_metadata_even_after_a_move(tmp_path, store, iceberg):
+    iceberg.delete("id = 1")
+    with iceberg.update_schema() as update:
+        update.rename_column("shop", "store").rename_column("tags.element.k", "key").update_column("id", doc="Ours.")
+    folder = shutil.move(iceberg.location().removeprefix("file://"), tmp_path / "moved")
+    for location in (folder, uploaded(store, folder)):
+        result = read(location, format="iceberg")
+        assert (result.table.rows, by_id(result)[-1]) == (3, {"id": 4, "store": "c/d", "tags": [{"key": 2}]})
+        assert (result.table.description, result.table.column_descriptions) == ("Our sales.", {"id": "Ours."})
+
+
+@pytest.mark.parametrize(("content", "ids", "rows"), [(1, [1, 3], 2), (2, [], None)], ids=["position", "equality"])
+def test_iceberg_delete_files(iceberg, content, ids, rows):
+    def local(path):
+        return Path(path.removeprefix("file://"))
+
+    # PyIceberg writes no delete files, so a second data file is turned into one.
+    (kept,) = [task.file.file_path for task in iceberg.scan().plan_files()]
+    iceberg.append(ROWS)
+    manifest = local(iceberg.current_snapshot().manifests(iceberg.io)[0].manifest_path)
+    reader = fastavro.reader(io.BytesIO(manifest.read_bytes()))
+    (entry,) = reader
+    entry["data_file"]["content"] = content
+    with manifest.open("wb") as file:
+        fastavro.writer(file, reader.writer_schema, [entry])
+    parquet.write_table(pa.table({"file_path": [kept] * 2, "pos": [1, 3]}), local(entry["data_file"]["file_path"]))
+    result = read(local(iceberg.location()), format="iceberg")
+    assert (result.column("id"), result.table.rows, "equality" in result.problems) == (ids, rows, rows is None)
+
+
+def test_damaged_iceberg_metadata_says_so(iceberg):
+    with open(iceberg.metadata_location.removeprefix("file://"), "w") as file:
+        json.dump({"format-version": 2}, file)
+    with pytest.raises(InputError, match="Iceberg metadata is damaged"):
+        read(iceberg.location().removeprefix("file://"), format="iceberg")
