@@ -142,7 +142,7 @@ def _usual_width(body: Sequence[Row]) -> int:
 
 
 def _column_kinds(body: Sequence[Row], width: int) -> list[str]:
-    rows = [row for row in body if len(row) >= width]
+    rows: Sequence[Row] = [row for row in body if len(row) >= width]
     rows = [row for row in rows[len(rows) // 3 :] if row != rows[0]] or rows[1:] or body[1:]
     rows = rows[:: len(rows) // _ROWS_JUDGED + 1]
     kinds = []

@@ -73,7 +73,8 @@ def _read(table: Table, source: Source) -> Iterator[pa.RecordBatch]:
             return
 
         def batches() -> Iterator[pa.RecordBatch]:
-            most, records, start = _CELLS_PER_BATCH // max(type.num_fields, 1), [], stream.count
+            records: list[Any] = []
+            most, start = _CELLS_PER_BATCH // max(type.num_fields, 1), stream.count
             for record in reader:
                 if len(records) >= most or (records and stream.count - start > _BYTES_PER_BATCH):
                     yield _batch(records, type)

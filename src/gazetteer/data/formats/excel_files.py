@@ -2,7 +2,7 @@
 
 import io
 
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError
 
 from gazetteer.core.errors import InputError
 from gazetteer.data.formats.errors import ContainerError, NotDataError
@@ -21,7 +21,8 @@ def open_workbook(source: Source) -> Table:
     if not is_named and source.head.startswith(b"PK") and not any(sign in source.head for sign in _SIGNS_OF_A_WORKBOOK):
         raise NotDataError("It is an archive.")
     try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(source.content(MAX_WORKBOOK_BYTES, "a workbook"))) as workbook:
+        file = io.BytesIO(source.content(MAX_WORKBOOK_BYTES, "a workbook"))
+        with CalamineWorkbook.from_filelike(file, load_merged_cells=False) as workbook:
             return _open_sheet(workbook, source.target.part)
     except PasswordError:
         raise InputError("The workbook is protected by a password.") from None
@@ -34,7 +35,7 @@ def open_workbook(source: Source) -> Table:
 def _open_sheet(workbook: CalamineWorkbook, name: str | None) -> Table:
     if name is not None and name not in workbook.sheet_names:
         raise InputError(f"The workbook has no sheet '{name}' any more. Scan it again.")
-    sheets = {}
+    sheets: dict[str, CalamineSheet | None] = {}
     for candidate in workbook.sheet_names if name is None else [name]:
         sheet = workbook.get_sheet_by_name(candidate)
         if sheet.start is not None:

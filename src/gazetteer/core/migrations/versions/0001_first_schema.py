@@ -35,6 +35,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_articles")),
     )
     op.create_table(
+        "descriptor_sets",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("location", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_descriptor_sets")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_descriptor_sets_location"), "descriptor_sets", ["location"], unique=False)
+    op.create_table(
         "entity_lists",
         sa.Column("id", ID, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -238,6 +247,11 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_saved_queries")),
         sa.UniqueConstraint("name", name=op.f("uq_saved_queries_name")),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "sensitive_types",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_sensitive_types")),
     )
     op.create_table(
         "sign_in_attempts",
@@ -501,6 +515,17 @@ def upgrade() -> None:
     op.create_index(op.f("ix_lineage_runs_columns_due"), "lineage_runs", ["columns_due"], unique=False)
     op.create_index(op.f("ix_lineage_runs_edges_due"), "lineage_runs", ["edges_due"], unique=False)
     op.create_index(op.f("ix_lineage_runs_job_id_last_at"), "lineage_runs", ["job_id", "last_at"], unique=False)
+    op.create_table(
+        "message_types",
+        sa.Column("set_id", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("fields", sa.Integer(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["set_id"], ["descriptor_sets.id"], name=op.f("fk_message_types_set_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("set_id", "name", name=op.f("pk_message_types")),
+    )
     op.create_table(
         "non_articles",
         sa.Column("key", ID, autoincrement=False, nullable=False),

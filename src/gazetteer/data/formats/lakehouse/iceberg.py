@@ -88,7 +88,9 @@ def _open(target: Target) -> Table:
         gone = deleted.get(entry["file_path"])
         partition = zip(specs[entry["spec_id"]], entry["partition"].values(), strict=False)
         values = {
-            schema.find_column_name(f["source-id"]): value for f, value in partition if f["transform"] == "identity"
+            str(schema.find_column_name(f["source-id"])): value
+            for f, value in partition
+            if f["transform"] == "identity"
         }
         rows = entry["record_count"] - (0 if gone is None else len(gone))
         files.append(
