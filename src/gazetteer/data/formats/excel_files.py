@@ -22,7 +22,7 @@ def open_workbook(source: Source) -> Table:
         raise NotDataError("It is an archive.")
     try:
         file = io.BytesIO(source.content(MAX_WORKBOOK_BYTES, "a workbook"))
-        with CalamineWorkbook.from_filelike(file, load_merged_cells=False) as workbook:
+        with CalamineWorkbook.from_filelike(file) as workbook:
             return _open_sheet(workbook, source.target.part)
     except PasswordError:
         raise InputError("The workbook is protected by a password.") from None
@@ -37,7 +37,7 @@ def _open_sheet(workbook: CalamineWorkbook, name: str | None) -> Table:
         raise InputError(f"The workbook has no sheet '{name}' any more. Scan it again.")
     sheets: dict[str, CalamineSheet | None] = {}
     for candidate in workbook.sheet_names if name is None else [name]:
-        sheet = workbook.get_sheet_by_name(candidate)
+        sheet = workbook.get_sheet_by_name(candidate, load_merged_cells=False)
         if sheet.start is not None:
             # Only one sheet is ever read, so the others need not stay in memory.
             sheets[candidate] = None if sheets else sheet
