@@ -134,6 +134,16 @@ def _regroup(home: Home, source_id: int, listing: Listing, progress: Progress) -
     return True
 
 
+def regroup_stale(home: Home) -> None:
+    """After reading on demand, which may have shown a file to hold several tables, or a cluster to be unrelated."""
+    with home.read() as connection:
+        ids = connection.scalars(select(sources.c.id).where(sources.c.stale)).all()
+    for source_id in ids:
+        scan_source(home, source_id, list_only=True)
+    if ids:
+        finish(home)
+
+
 def finish(home: Home, progress: Progress = silent) -> None:
     """After any change to the entries: link lineage, mark what is gone, and catch the index up."""
     gc.mark(home)

@@ -1,13 +1,11 @@
 """Decides which stored entry each listed one is, so that ids outlast changes of members and patterns."""
 
-from dataclasses import asdict
-
 import polars as pl
 import polars_hash
 from sqlalchemy import Connection, select
 
 from gazetteer.core.database import among
-from gazetteer.data.clusters.grouping import Cluster
+from gazetteer.data.clusters.axes import Cluster, Dimension
 from gazetteer.data.clusters.tables import clusters as outlines
 from gazetteer.data.recording.known import ACCESS
 from gazetteer.data.sources.listing import Listing
@@ -32,7 +30,7 @@ def keep_shrunken(
     numbers = {}
     for key, path, name in old.filter(pl.col("id").is_in(list(dimensions))).select("id", "path", "name").rows():
         numbers[key] = len(clusters)
-        clusters.append(Cluster(path, name, None, tuple((one["name"], one["kind"]) for one in dimensions[key])))
+        clusters.append(Cluster(path, name, tuple(Dimension(one["name"], one["kind"]) for one in dimensions[key])))
     number = pl.col("old_dataset").replace_strict(numbers, default=None, return_dtype=pl.UInt32)
     kept = [pl.when(number.is_null()).then(name).otherwise(f"old_{name}") for name in ("coordinates", "position")]
     return listed.with_columns(*kept, cluster=pl.coalesce(number, CLUSTER))
@@ -44,7 +42,7 @@ def listed_entries(listed: pl.DataFrame, clusters: list[Cluster], listing: Listi
     access, unlisted = pl.col("access"), pl.col("unlisted")
     path_hash = polars_hash.col("path").nchash.xxh3_64().reinterpret(signed=True)
     fields = {"path": pl.String, "name": pl.String, "folder": pl.String}
-    named = pl.DataFrame([[asdict(cluster)[field] for field in fields] for cluster in clusters], fields, orient="row")
+    named = pl.DataFrame([(one.path, one.name, one.folder) for one in clusters], fields, orient="row")
     grouped = (
         listed.lazy()
         .filter(CLUSTER.is_not_null())

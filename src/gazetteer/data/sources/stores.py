@@ -114,12 +114,13 @@ def _add(page: Page, place: Place, path: str, info: dict[str, Any]) -> None:
     public = place.options.get("anon") == "true"
     access = Access(owner.get("DisplayName") or owner.get("ID"), None, "everyone" if public else None, public)
     version = next((str(info[key]) for key in _VERSION_KEYS if key in info), "")
-    seconds = _seconds(next((info[key] for key in _TIME_KEYS if key in info), None))
     size = -1 if info.get("size") is None else int(info["size"])
-    page.add(storable(path), size, seconds, page.number_of(access), zlib.crc32(version.encode()))
+    page.add(storable(path), size, modified_at(info), page.number_of(access), zlib.crc32(version.encode()))
 
 
-def _seconds(moment: object) -> float:
+def modified_at(info: dict[str, Any]) -> float:
+    """Each store has its own name and spelling for it. NaN where it has none."""
+    moment = next((info[key] for key in _TIME_KEYS if key in info), None)
     try:
         if isinstance(moment, str):
             moment = datetime.fromisoformat(re.sub(r"^(\d{8})(\d{6})", r"\1T\2", moment))

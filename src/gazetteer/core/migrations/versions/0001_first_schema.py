@@ -367,15 +367,15 @@ def upgrade() -> None:
     op.create_table(
         "cluster_rules",
         sa.Column("id", ID, nullable=False),
-        sa.Column("source_id", sa.BigInteger(), nullable=True),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
         sa.Column("action", sa.Text(), nullable=False),
         sa.Column("entries", sa.JSON(), nullable=False),
         sa.Column("dimension", sa.Text(), nullable=True),
-        sa.Column("values", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("leaving", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("author", sa.Text(), nullable=True),
         sa.Column("made_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(
-            ["source_id"], ["sources.id"], name=op.f("fk_cluster_rules_source_id"), ondelete="SET NULL"
+            ["source_id"], ["sources.id"], name=op.f("fk_cluster_rules_source_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_cluster_rules")),
         sqlite_autoincrement=True,
@@ -641,6 +641,7 @@ def upgrade() -> None:
         sa.Column("dataset_id", ID, nullable=False),
         sa.Column("dimensions", sa.JSON(), nullable=False),
         sa.Column("calendar", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("words", sa.Text(), nullable=False),
         sa.Column("slices", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_clusters_dataset_id")),
         sa.PrimaryKeyConstraint("dataset_id", name=op.f("pk_clusters")),

@@ -1,0 +1,78 @@
+"""Cuts a path into a skeleton and slots: the pieces that may vary between files of one family."""
+
+import polars as pl
+
+SLOT = "\0"
+# Noncharacters, which no name should hold. Marks stand in for the look-behind that Polars' expressions lack.
+OPEN, CLOSE = "\ufdd0", "\ufdd1"
+_OPEN_MONTH, _CLOSE_MONTH = "\ufdd2", "\ufdd3"
+# `\b` sees no boundary at an underscore.
+_UNDERSCORE = "\ufdd4"
+_MARKS = OPEN + CLOSE + _OPEN_MONTH + _CLOSE_MONTH
+
+_MONTH_NAMES = "january february march april may june july august september october november december"
+MONTHS = {
+    spelling: f"{number:02}" for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3])
+} | {"sept": "09"}
+_COMPASS = "(?:(?:north|south)?(?:east|west)|north|south|central)"
+_AREA = "(?:us|eu|ap|sa|ca|me|af|cn|il|asia|europe|australia|northamerica|southamerica)"
+REGION = (
+    f"{_AREA}-(?:gov-)?{_COMPASS}(?:-?[0-9][a-f]?)?|{_COMPASS}(?:us|europe|asia)[0-9]?|emea|apac|amer|latam|us|eu|uk"
+)
+UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+DOMAIN = r"(?:[a-z0-9-]+\.){2,}(?:com|net|org|io|internal|local|lan|corp)"
+COMPRESSION = r"\.(?:gz|bz2|zst|xz)"
+_PAIR = "(?:sub|subject|ses|session|run)-[A-Za-z0-9]+"
+_WORD = rf"(?-u:\b)(?i-u:{UUID}|[0-9a-f]{{7,}}|v[0-9]+(?:\.[0-9]+)*|{REGION})(?-u:\b)"
+_VARIABLE = f"{OPEN}[^{CLOSE}/]*{CLOSE}|{_OPEN_MONTH}[a-zA-Z]+{_CLOSE_MONTH}|{_WORD}|[0-9]+"
+
+
+def words(*lines: str) -> frozenset[str]:
+    return frozenset(word for line in lines for word in line.split())
+
+
+def mark_conventions(paths: pl.Series) -> pl.Series:
+    """Marks the values that a convention announces, whatever they look like."""
+    paths = paths.str.replace_all(r"=([^/]*)/", f"={OPEN}${{1}}{CLOSE}/")
+    spark_name = r"(/part[-_.])([0-9]+[-_][^/.=]*[a-z][^/.=]*)(\.[^/]*)?$"
+    paths = paths.str.replace(spark_name, f"${{1}}{OPEN}${{2}}{CLOSE}${{3}}")
+    paths = paths.str.replace_all(f"/({DOMAIN})/", f"/{OPEN}${{1}}{CLOSE}/")
+    return _mark_compression(_mark_pairs(paths))
+
+
+def _mark_pairs(paths: pl.Series) -> pl.Series:
+    """`sub-a/sub-a_task-rest_events.tsv`: a name that repeats its folder's `key-value` is made of such pairs."""
+    rows = paths.str.contains(f"/{_PAIR}/(?:.*/)?{_PAIR}_[^/]*$").arg_true()
+    if rows.is_empty():
+        return paths
+    path, pair = pl.col("path"), "/" + pl.col("path").str.extract(f"/({_PAIR})_[^/]*$") + "/"
+    start = path.str.splitn(pair, 2).struct.field("field_0")
+    rest = path.str.strip_prefix(start).str.replace_all(r"([/_][a-z]+-)([A-Za-z0-9]+)", f"${{1}}{OPEN}${{2}}{CLOSE}")
+    found = pl.DataFrame({"path": paths.gather(rows)}).select(start + rest).to_series()
+    return paths.clone().scatter(rows, found)
+
+
+def _mark_compression(paths: pl.Series) -> pl.Series:
+    """Old files of a series are often compressed, and the newest not yet."""
+    is_compressed = paths.str.contains(f"{COMPRESSION}$")
+    if is_compressed.all() or not is_compressed.any():
+        return paths
+    return paths.str.replace(f"({COMPRESSION})?$", f"{OPEN}${{1}}{CLOSE}")
+
+
+def _prepared(marked: pl.Expr) -> pl.Expr:
+    month = f"([^a-zA-Z])((?i-u:{'|'.join(MONTHS)}))([^a-zA-Z]|$)"
+    marked = marked.str.replace_all(month, f"${{1}}{_OPEN_MONTH}${{2}}{_CLOSE_MONTH}${{3}}")
+    return marked.str.replace_all("_", _UNDERSCORE, literal=True)
+
+
+def skeleton(marked: pl.Expr) -> pl.Expr:
+    return _prepared(marked).str.replace_all(_VARIABLE, SLOT)
+
+
+def slot_values(marked: pl.Expr) -> pl.Expr:
+    return _prepared(marked).str.extract_all(_VARIABLE)
+
+
+def unmarked(text: pl.Expr) -> pl.Expr:
+    return text.str.replace_many([*_MARKS, _UNDERSCORE], [""] * len(_MARKS) + ["_"])

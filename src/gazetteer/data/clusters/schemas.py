@@ -1,0 +1,72 @@
+"""Compares the schemas of a cluster's members."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from gazetteer.data.tables import is_wanted, members, readings
+
+# Their types are guessed from each file's values, and so differ by chance.
+_UNTYPED = ("csv", "tsv", "json", "jsonl", "excel")
+
+
+@dataclass
+class Sample:
+    """A member that was chosen for analysis."""
+
+    id: int
+    path: str
+    position: float
+    coordinates: str
+    error: str | None
+    format: str | None
+    columns: list[dict[str, Any]] | None
+    details: dict[str, Any] | None
+    is_fresh: bool | None
+
+    @property
+    def is_pending(self) -> bool:
+        return not self.is_fresh and self.error is None
+
+    @property
+    def has_schema(self) -> bool:
+        """An empty file, or one without a header, says nothing of what its columns are."""
+        return bool(self.columns) and ((self.details or {}).get("dialect") or {}).get("header") is not False
+
+    @cached_property
+    def signature(self) -> tuple[tuple[str, str], ...]:
+        is_typed = self.format not in _UNTYPED
+        pairs = [(column["name"], column["type"] if is_typed else "") for column in self.columns or ()]
+        return tuple(sorted(pairs) if self.format in ("json", "jsonl") else pairs)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(plain_name(name) for name, _ in self.signature)
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower()) or name
+
+
+def samples_of(connection: Connection, dataset_id: int) -> list[Sample]:
+    """From the oldest to the newest."""
+    query = select(
+        members.c["id", "path", "position", "coordinates", "error"],
+        readings.c["format", "columns", "details"],
+        readings.c.stamp == members.c.stamp,
+    )
+    rows = connection.execute(
+        query.outerjoin_from(members, readings).where(is_wanted, members.c.dataset_id == dataset_id)
+    )
+    return sorted((Sample(*row) for row in rows), key=lambda sample: (sample.position, sample.id))
+
+
+def are_related(one: frozenset[str], other: frozenset[str], *, in_series: bool) -> bool:
+    """A series may grow and rename much from day to day. Files that merely share a name must be more alike."""
+    shared, fewest = len(one & other), min(len(one), len(other))
+    if in_series:
+        return shared > fewest / 3
+    return 2 * shared > len(one | other) or shared == fewest > 1
