@@ -1,7 +1,5 @@
 """What a timeline rests on, and so what it cannot tell."""
 
-from dataclasses import replace
-
 from gazetteer.core.home import Home
 from gazetteer.core.index.counting import Top
 from gazetteer.core.model import Model
@@ -9,7 +7,7 @@ from gazetteer.core.query.tree import And, AnyOf, Node, Not, Or
 from gazetteer.news.dashboard.language import UNDATED, fields_of
 from gazetteer.news.dashboard.presence import outlet_counts, steadiness_periods, steady_outlets
 from gazetteer.news.dashboard.search import Search, Unit, as_search
-from gazetteer.news.dashboard.selecting import select
+from gazetteer.news.dashboard.selecting import everything, select, to_judge
 from gazetteer.news.dashboard.selection import Selection
 from gazetteer.news.dashboard.views import Sheet, View, sheet_of
 from gazetteer.news.stamps import DATE_SOURCES
@@ -48,10 +46,7 @@ class Coverage(View):
 def coverage(home: Home, search: Search | str, *, by: Unit | None = None) -> Coverage:
     """The outlets that we hold in each period of a search's timeline, and those that are missing or incomplete."""
     search = as_search(search)
-    selection, unswitched = (
-        select(home, search),
-        select(home, replace(search, steady=False, no_copies=False, within="")),
-    )
+    selection, unswitched = select(home, search), to_judge(everything(home), search)
     periods, judged = selection.periods(by), steadiness_periods(unswitched)
     counts = outlet_counts(selection.any_topic(), periods)
     steady = set(steady_outlets(unswitched, judged))

@@ -15,7 +15,7 @@ from gazetteer.news.dashboard.search import Search
 from gazetteer.news.matching import SPELLED_OUT, match_text
 from gazetteer.news.stamps import DATE_SOURCES
 
-QUALIFIERS = ("outlet", "collection", "country", "language", "date", "since", "until", "date_source", "word")
+QUALIFIERS = ("outlet", "collection", "country", "language", "date", "since", "until", "date_source", "slug", "word")
 UNDATED = Not(Range("day"))
 _WORD_FIELDS = ("text", "body", "words")
 _LISTED_WORD = re.compile(r'["“„«]([^"“”»]+)["“”»](\*?)|([^\s,"“”„«»]+)')
@@ -127,6 +127,10 @@ def _meaning(directory: Directory, clause: Clause) -> Node | None:
             return _language(text.lower())
         case "date_source":
             return _date_source(text.lower())
+        case "slug":
+            if text.lower() != NONE:
+                raise InputError(f"The only value is slug:{NONE}, for articles whose URL holds no words.")
+            return Term("no_slug", 1)
         case "word":
             return any_of(Term("words", form) for form in counted_forms(text))
         case qualifier:

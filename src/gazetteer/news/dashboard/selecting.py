@@ -30,11 +30,21 @@ def everything(home: Home) -> Selection:
             return Selection(home, searcher, version, Directory(home))
 
 
+def to_judge(start: Selection, search: Search) -> Selection:
+    """Where steady outlets must be present. The controls' dates win, so that compared queries keep the same ones."""
+    controls = start.within(controls_text(search))
+    selection = controls.within(search.q)
+    return (
+        replace(selection, since=controls.since, until=controls.until) if search.since and search.until else selection
+    )
+
+
 def settle(start: Selection, search: Search) -> Selection:
     """All of the search but `within`."""
     selection = start.within(search.q).within(controls_text(search))
     if search.steady:
-        selection = selection.narrowed(among_outlets(steady_outlets(selection, steadiness_periods(selection))))
+        judged = to_judge(start, search)
+        selection = selection.narrowed(among_outlets(steady_outlets(judged, steadiness_periods(judged))))
     if search.no_copies:
         from gazetteer.news.dashboard.copy_finder import find_copies
 
