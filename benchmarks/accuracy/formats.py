@@ -34,7 +34,7 @@ def main(folder: Path, definitions: list[str]) -> None:
 
 
 def _judge(folder: Path, case: dict[str, str], reading: Reading) -> str:
-    name, _, part = case["file"].partition("#")
+    name, _, part = (case["file"], "", "") if (folder / case["file"]).exists() else case["file"].partition("#")
     path = folder.resolve() / name
     try:
         table = open_table(Target(str(path), part or None, {}, reading, name.split("/")[0] if path.is_dir() else None))

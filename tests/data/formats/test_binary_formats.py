@@ -41,7 +41,9 @@ def written(format, table):
     elif format == "excel":
         return workbook(Rows=[table.column_names, *map(list, map(dict.values, table.to_pylist()))])
     else:
-        return (json.dumps(table.to_pylist()) if format == "json" else "\n".join(map(json.dumps, table.to_pylist()))).encode()
+        return (
+            json.dumps(table.to_pylist()) if format == "json" else "\n".join(map(json.dumps, table.to_pylist()))
+        ).encode()
     return file.getvalue()
 
 
@@ -151,21 +153,50 @@ def test_avro_types_and_docs(saved):
         {"name": "price", "type": {"type": "bytes", "logicalType": "decimal", "precision": 6, "scale": 2}},
         {"name": "either", "type": ["null", "long", "string"]},
         {"name": "counts", "type": {"type": "map", "values": ["int", "string"]}},
-        {"name": "shop", "type": ["null", {"type": "record", "name": "Shop", "fields": [{"name": "id", "type": "int", "doc": "Ours."}]}]},
+        {
+            "name": "shop",
+            "type": [
+                "null",
+                {"type": "record", "name": "Shop", "fields": [{"name": "id", "type": "int", "doc": "Ours."}]},
+            ],
+        },
         {"name": "next", "type": ["null", "Sale"]},
     ]
-    record = {"day": date(2024, 1, 2), "price": Decimal("1.50"), "either": 7, "counts": {"a": 1}, "shop": {"id": 1}, "next": None}
+    record = {
+        "day": date(2024, 1, 2),
+        "price": Decimal("1.50"),
+        "either": 7,
+        "counts": {"a": 1},
+        "shop": {"id": 1},
+        "next": None,
+    }
     file = io.BytesIO()
-    fastavro.writer(file, {"type": "record", "name": "Sale", "doc": "One sale.", "fields": fields}, [record], "zstandard")
+    fastavro.writer(
+        file, {"type": "record", "name": "Sale", "doc": "One sale.", "fields": fields}, [record], "zstandard"
+    )
     result = saved(file.getvalue(), "t.avro")
     assert result.rows == [record | {"either": "7", "counts": [("a", "1")]}]
-    assert (result.table.description, result.table.column_descriptions) == ("One sale.", {"day": "When it was sold.", "shop.id": "Ours."})
+    assert (result.table.description, result.table.column_descriptions) == (
+        "One sale.",
+        {"day": "When it was sold.", "shop.id": "Ours."},
+    )
+    assert result.table.details["nested_descriptions"] == {"shop.id": "Ours."}
 
 
 def test_a_sheet_reads_like_a_csv_file(saved):
-    rows = [[], [None, "Sales"], [], [None, "zip", "day", "share"], [None, "00501", date(2024, 1, 2), 1 / 3], [None, "10115", date(2024, 1, 3), "#N/A"]]
+    rows = [
+        [],
+        [None, "Sales"],
+        [],
+        [None, "zip", "day", "share"],
+        [None, "00501", date(2024, 1, 2), 1 / 3],
+        [None, "10115", date(2024, 1, 3), "#N/A"],
+    ]
     result = saved(workbook(Sales=[*rows, [None, "Total", None, 1 / 3]]), "book.xlsx")
-    assert result.rows == [{"zip": "00501", "day": date(2024, 1, 2), "share": 1 / 3}, {"zip": "10115", "day": date(2024, 1, 3), "share": None}]
+    assert result.rows == [
+        {"zip": "00501", "day": date(2024, 1, 2), "share": 1 / 3},
+        {"zip": "10115", "day": date(2024, 1, 3), "share": None},
+    ]
     assert (result.table.details["sheet"], result.table.details["dialect"]["skip_rows"]) == ("Sales", 3)
 
 

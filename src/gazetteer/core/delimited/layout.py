@@ -32,6 +32,7 @@ _TOTAL = re.compile(
 _NOTE = re.compile(r"(?i)[#*©]|```|(sources?|notes?|quelle|fuente)\s?:|\(\d+ rows?\b")
 _COLUMNS_JUDGED = 60
 _ROWS_JUDGED = 8
+_LONGEST_LABEL = 1000
 
 
 @dataclass
@@ -256,7 +257,7 @@ def _shape(cell: str) -> str:
 
 
 def _labels(rows: Sequence[Row], header: int, width: int) -> list[str]:
-    labels = [" ".join(cell.split()) for cell in rows[header]]
+    labels = [" ".join(cell.split())[:_LONGEST_LABEL] for cell in rows[header]]
     labels[0] = re.sub(r"^# (?!of )", "", labels[0])
     data = [row for row in rows[header + 1 :] if row] if len(labels) < width else []
     # R writes no label for its column of row names.

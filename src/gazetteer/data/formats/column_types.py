@@ -16,7 +16,9 @@ _NUMERIC = {pa.int64(), pa.float64()}
 _MISSING = pa.array(sorted(MISSING))
 _MAY_BE_VALUE = re.compile(r"[-+−(.]?\d|(?i:true|false|-?inf(inity)?)$|[A-Za-z]{3,9} \d\d?, ")
 _DECIMALS = {
-    mark: re.compile(rf"(?m)^ ?-?(?:\d+[{mark}](?:\d\d?|\d{{4,}})|0[{mark}]\d+|[\d\s]+[{other}\s]\d{{3}}[{mark}]\d+)$")
+    mark: re.compile(
+        rf"(?m)^ ?-?(?:\d+[{mark}](?:\d\d?|\d{{4,}})|0[{mark}]\d+|\d+(?:[{other} \xa0\u202f]\d{{3}})+[{mark}]\d+)$"
+    )
     for mark, other in (".,", ",.")
 }
 _NUMBER = re.compile(r"^[-+]?\d+(\.\d+)?$")

@@ -42,6 +42,8 @@ def open_json(source: Source) -> Table:
         is_sequence = complete and cursor.peek() == "{"
     if is_sequence:
         return _streamed_records(source, None, "sequence")
+    if keys == ["fields"]:
+        raise NotDataError("It is a schema, and not data.")
     if len(keys) == 1:
         return _streamed_records(source, keys[0])
     if not keys or len(keys) > _MAX_TABLES:

@@ -42,6 +42,9 @@ def open_table(target: Target) -> Table:
     def batches() -> Iterator[pa.RecordBatch]:
         with _explained():
             yield from unexplained()
+        top_level = set(table.schema.names)
+        if nested := {name: text for name, text in table.column_descriptions.items() if name not in top_level}:
+            table.details["nested_descriptions"] = nested
 
     table.batches = batches
     describe_from_sidecars(table, target)
