@@ -130,8 +130,8 @@ def test_addresses_as_keys_leave_the_schema():
 
 def test_a_marked_protobuf_type_hides_its_values():
     data = pa.table({"id": [1, 2], "patient": [{"ward": "oncology"}] * 2})
-    whole = profile(data, details={"sensitive_type": "clinic.Visit"})
+    whole = profile(data, details={"sensitive": "clinic.Visit"})
     assert "clinic.Visit" in whole.sensitive.evidence
     assert whole.samples == [["[declared]", "[declared]"]] * 2
-    part = profile(data, details={"sensitive_columns": {"patient": "clinic.Patient"}})
+    part = profile(data, details={"sensitive_columns": ["patient"]})
     assert (part.samples[0], part.tokens) == ([1, "[declared]"], [])

@@ -4,6 +4,7 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from gazetteer.core.words import fold
@@ -66,12 +67,12 @@ def analyse_content(table: Table, options: ContentOptions) -> Content:
         "sensitive": marked and marked._asdict(),
     }
     return Content(
-        renamed={},
         rows=sweep.rows,
         checksum=fingerprints.checksum(sweep, names, options.secret) if sweep.rows and not table.sampled else None,
         sensitive=sorted({each.sensitive.kind for each in judged if each.sensitive}),
         entities=sorted({each.entity.kind for each in judged if each.entity}),
         tokens=tokens,
+        references=[key["table"] for key in table.details.get("foreign_keys", ())],
         row_sketch=fingerprints.sketch(whole_rows),
         profile=to_json(profile).decode(),
         columns=[_print(*each, keys, options.secret) for each in zip(judged, names, described, strict=True)],
@@ -86,7 +87,7 @@ def _judge(column: Column, table: Table) -> _Judged:
     return _Judged(column, labels, None if sensitive else entity, sensitive)
 
 
-def _describe(judged: _Judged, sweep: Sweep, sample_rows: Any, people: set[str]) -> Described:
+def _describe(judged: _Judged, sweep: Sweep, sample_rows: NDArray[np.intp], people: set[str]) -> Described:
     column = judged.column
     if judged.sensitive or column.kind == "binary":
         return describe_hidden(column, _kind(judged.sensitive) or "binary", sample_rows)
@@ -129,5 +130,6 @@ def _key_profile(key: FoundKey, names: list[str], sweep: Sweep, sampled: bool) -
 def _print(judged: _Judged, name: str, described: Described, keys: list[FoundKey], secret: bytes) -> ColumnPrint:
     column = judged.column
     score = next((key.score for key in keys if key.positions == (column.position,)), 0.1 * column.counts.unique)
-    labels = hash_labels(set(judged.labels[:_LABELS]), secret) if column.mean <= 80 else b""
+    may_be_listed = judged.labels and _kind(judged.sensitive) in (None, "person_name")
+    labels = hash_labels(set(judged.labels[:_LABELS]), secret) if may_be_listed else b""
     return fingerprints.column_print(column, name, _kind(judged.sensitive), score, described.has_range, labels)

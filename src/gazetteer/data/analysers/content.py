@@ -56,7 +56,6 @@ class ColumnPrint(NamedTuple):
 
 @dataclass
 class Content:
-    renamed: dict[str, str]
     rows: int
     checksum: int | None
     sensitive: list[str]
@@ -66,3 +65,5 @@ class Content:
     #: A `ContentProfile` as JSON.
     profile: str
     columns: list[ColumnPrint]
+    #: The paths of the tables that its declared foreign keys point at.
+    references: list[str]

@@ -34,6 +34,9 @@ def column_print(
 ) -> ColumnPrint:
     joinable = _is_joinable(column)
     size = _UNJOINED_SKETCH_SIZE if not joinable else KEY_SKETCH_SIZE if key_score else SKETCH_SIZE
+    if sensitive in ("secret", "card"):
+        # Whoever has the record has its secret too, and could try passwords against their hashes.
+        joinable, size = False, 0
     low, high = (int(column.low), int(column.high)) if has_range and column.is_integral else (None, None)
     kind = "integer" if column.is_integral else column.kind
     distinct = column.counts.distinct

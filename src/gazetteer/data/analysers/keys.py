@@ -101,7 +101,7 @@ def _composite_keys(parts: list[Column], store: HashStore, most_parts: int) -> l
             continue
         sample = parts[0].sample.hashes
         passed = _all_differ(_combined(sample[np.array([key.positions for key in candidates])]))
-        found = []
+        found: list[FoundKey] = []
         for key in (key for key, passes in zip(candidates, passed, strict=True) if passes):
             if len(found) == 3 or not confirmations or (found and key.score < PLAUSIBLE):
                 break

@@ -113,7 +113,7 @@ class Relation(Model):
     direction: Literal["references", "referenced_by", "overlaps"] | None = None
     #: The estimated share of the pointing (or smaller) column's values that the other holds.
     containment: float | None = None
-    #: The join, in DuckDB's dialect.
+    #: The join, for the database that holds both tables, or else for DuckDB.
     sql: str | None = None
 
 

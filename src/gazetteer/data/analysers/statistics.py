@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazetteer.data.analysers.content import Guess
-from gazetteer.data.analysers.meaning.entities import PLACES
 from gazetteer.data.analysers.models import Value
 from gazetteer.data.analysers.reading.columns import EXAMINED, Column, decoded
+from gazetteer.data.analysers.sensitive.hints import read_hint
 from gazetteer.data.analysers.sensitive.person_names import mask_names
 from gazetteer.data.analysers.sensitive.values import BREAK, is_card, joined, mask
 
@@ -50,7 +50,7 @@ def describe_numbers(column: Column, sample_rows: NDArray[np.intp]) -> Described
     values = column.presented([column.low, column.high, *picked.tolist(), *quantiles])
     has_cards = column.is_integral and column.high >= 1e12 and _mask_cards(values)
     samples, rest = values[2 : 2 + len(sample_rows)], values[2 + len(sample_rows) :]
-    fields = {"minimum": values[0], "maximum": values[1], "frequent": _frequent(rest, counts)}
+    fields: dict[str, Any] = {"minimum": values[0], "maximum": values[1], "frequent": _frequent(rest, counts)}
     if has_cards:
         return Described(fields | {"masked": ["card"]}, samples)
     if quantiles and column.kind != "boolean":
@@ -74,7 +74,9 @@ def describe_text(
     ends = [decoded(end) if isinstance(end, bytes) else str(end) for end in extremes]
     shown = [*(value or "" for value in samples), *ends]
     text, kinds = mask(joined([*shown, *column.examined, *fetched[len(sample_rows) :]]))
-    if " " in text and not (entity and entity.kind in PLACES) and (unnamed := mask_names(text, names)) != text:
+    # Teams, streets and songs are often called after people.
+    strict = entity is None and not read_hint(column.plan.name).names_thing
+    if " " in text and (unnamed := mask_names(text, names, any_name=strict)) != text:
         text, kinds = unnamed, kinds | {"person_name"}
     values = text.split(BREAK)
     shown, texts = [_shown(column, value) for value in values[: len(shown)]], values[len(shown) :]

@@ -31,9 +31,7 @@ def store_content(connection: Connection, results: Sequence[tuple[int, Content]]
     names = dict(connection.execute(named).all())
     _insert(connection, contents, [_content_row(member, content, now) for member, content in results])
     _insert(connection, content_columns, [(member, *column) for member, each in results for column in each.columns])
-    postings = [
-        (t, member) for member, each in results for t in filed_tokens(names[member], each.columns, each.row_sketch)
-    ]
+    postings = [(t, member) for member, each in results for t in filed_tokens(names[member], each)]
     _insert(connection, content_postings, sorted(postings))
     match_entity_lists(connection, ((member, c.position, c.labels) for member, each in results for c in each.columns))
 

@@ -10,7 +10,6 @@ from gazetteer.data.analysers.meaning import reference
 from gazetteer.data.analysers.names import word_set
 from gazetteer.data.analysers.reading.columns import Column
 
-PLACES = ("country", "region", "city")
 _HINTS = {
     "country": word_set("country countries nation nationality iso iso2 iso3 pays land pais stato"),
     "region": word_set("state region province county prefecture canton regione provincia bundesland estado"),

@@ -48,6 +48,7 @@ def add_entity_list(home: Home, name: str, file: Path, columns: Iterable[str] = 
     import polars as pl
 
     from gazetteer.core.frames import insert_frame
+    from gazetteer.core.sandbox import explain
     from gazetteer.data.analysers.meaning.list_files import read_labels
     from gazetteer.data.formats.options import reading_options
     from gazetteer.data.formats.target import Target
@@ -57,8 +58,10 @@ def add_entity_list(home: Home, name: str, file: Path, columns: Iterable[str] = 
     if not file.is_file():
         raise InputError(f"There is no file {file}. Give a table, or a text file with one label on each line.")
     target = Target(str(file.resolve()), reading=reading_options(home))
-    hashes = home.executor().submit(read_labels, target, list(columns), home.secret, timeout=_READING_SECONDS).result()
-    labels = pl.DataFrame({"label": unpack_labels(hashes)}).unique().sort("label")
+    reading = home.executor().submit(read_labels, target, list(columns), home.secret, timeout=_READING_SECONDS)
+    if error := reading.exception():
+        raise InputError(f"Cannot use {file} as an entity list. {explain(error)}") from error
+    labels = pl.DataFrame({"label": unpack_labels(reading.result())}).unique().sort("label")
     with home.write() as connection:
         _remove(connection, name)
         added = insert(entity_lists).values(name=name, size=labels.height, added_at=time())

@@ -23,24 +23,27 @@ _LABEL_WORDS = word_set("label labels name names title alias aliases synonym syn
 def read_labels(target: Target, columns: list[str], secret: bytes) -> bytes:
     file = Path(target.location)
     if file.stat().st_size > min(_MOST_BYTES, target.reading.whole_bytes):
-        raise InputError(f"{file} is too large for an entity list. Keep only its labels, in a file of under 500 MB.")
+        raise InputError("It is too large. Keep only its labels, in a file of under 500 MB.")
     if file.suffix.lower() == ".txt" and not columns:
         labels = {label(line) for line in decode(file.read_bytes()).splitlines()} - {""}
     else:
         labels = open_table(target).read(lambda table: {label(text) for text in _texts(table, columns)}) - {""}
     if not labels:
-        raise InputError(f"{file} holds no labels. Name a column of text with --column.")
+        raise InputError("It holds no labels. Name a column of text with --column.")
     if len(labels) > _MOST_LABELS:
-        raise InputError(f"{file} holds {len(labels):,} labels, and a list may have {_MOST_LABELS:,}. Split it.")
+        raise InputError(f"It holds {len(labels):,} labels, and a list may have {_MOST_LABELS:,}. Split it.")
     return hash_labels(labels, secret)
 
 
 def _texts(table: Table, wanted: list[str]) -> Iterator[str]:
+    if not wanted and len(table.schema) == 1 and table.details.get("dialect", {}).get("header"):
+        # A bare list has no header, and its first label may have been taken for one.
+        yield from (name for name in table.schema.names if _LABEL_WORDS.isdisjoint(read_name(name).words))
     for batch in table.batches():
         arrays = dict(leaves(zip(batch.schema.names, batch.columns, strict=True)))
         for name in wanted or _label_columns(arrays):
             if name not in arrays:
-                raise InputError(f"The file has no column '{name}'. Its columns are: {', '.join(arrays)}.")
+                raise InputError(f"It has no column '{name}'. Its columns are: {', '.join(arrays)}.")
             for value in arrays[name].to_pylist():
                 # Wikidata's query service joins aliases with commas.
                 parts = value.split(", ") if isinstance(value, str) and name.endswith("AltLabel") else value

@@ -2,6 +2,7 @@
 
 import gettext
 import gzip
+import json
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -26,68 +27,65 @@ def packaged(name: str) -> frozenset[str]:
 def country_names() -> frozenset[str]:
     import pycountry
 
-    fields = ("name", "common_name", "official_name")
-    names = [name for country in pycountry.countries for field, name in country if field in fields]
+    countries = _iso("countries")
+    names = [country.get(field, "") for country in countries for field in ("name", "common_name", "official_name")]
     names += [name.partition(",")[0] for name in names]
     for language in _COUNTRY_NAME_LANGUAGES:
         translate = gettext.translation("iso3166-1", pycountry.LOCALES_DIR, [language], fallback=True).gettext
-        names += [translate(country.name) for country in pycountry.countries]
+        names += [translate(country["name"]) for country in countries]
     return _labels([*names, "USA", "UK", "US", "Russia", "Turkey"])
 
 
 @cache
 def country_codes() -> frozenset[str]:
-    import pycountry
-
-    return frozenset(code for country in pycountry.countries for code in (country.alpha_2, country.alpha_3))
+    return frozenset(country[field] for country in _iso("countries") for field in ("alpha_2", "alpha_3"))
 
 
 @cache
 def region_names() -> frozenset[str]:
-    import pycountry
-
-    return _labels(region.name.partition(" [")[0] for region in pycountry.subdivisions)
+    return _labels(region["name"].partition(" [")[0] for region in _iso("subdivisions"))
 
 
 @cache
 def region_codes() -> frozenset[str]:
     """ISO 3166-2, and without the country where people write them so."""
-    import pycountry
-
-    codes = [region.code for region in pycountry.subdivisions]
+    codes = [region["code"] for region in _iso("subdivisions")]
     return frozenset(codes + [code[3:] for code in codes if code[:2] in ("US", "CA", "AU", "BR")])
 
 
 @cache
 def currency_names() -> frozenset[str]:
-    import pycountry
-
-    return _labels(currency.name for currency in pycountry.currencies)
+    return _labels(currency["name"] for currency in _iso("currencies"))
 
 
 @cache
 def currency_codes() -> frozenset[str]:
-    import pycountry
-
-    return frozenset(currency.alpha_3 for currency in pycountry.currencies)
+    return frozenset(currency["alpha_3"] for currency in _iso("currencies"))
 
 
 @cache
 def language_names() -> frozenset[str]:
-    return _labels(name.partition(" (")[0] for _, _, name in _major_languages())
+    return _labels(language["name"].partition(" (")[0] for language in _major_languages())
 
 
 @cache
 def language_codes() -> frozenset[str]:
-    return frozenset(code for two, three, _ in _major_languages() for code in (two, three))
+    return frozenset(language[field] for language in _major_languages() for field in ("alpha_2", "alpha_3"))
 
 
-def _major_languages() -> list[tuple[str, str, str]]:
+@cache
+def _major_languages() -> list[dict[str, str]]:
     """The names and codes of the other 7,700 would match almost any word."""
+    return [language for language in _iso("languages") if "alpha_2" in language]
+
+
+def _iso(standard: str) -> list[dict[str, str]]:
+    """pycountry's records as they are on disk: its objects and indexes take ten times as long to load."""
     import pycountry
 
-    return [(each.alpha_2, each.alpha_3, each.name) for each in pycountry.languages if "alpha_2" in dict(each)]
+    database = getattr(pycountry, standard)
+    return list(json.loads(Path(database.filename).read_bytes())[database.root_key])
 
 
 def _labels(names: Iterable[str]) -> frozenset[str]:
-    return frozenset(map(str.strip, fold("\n".join(names)).split("\n")))
+    return frozenset(map(label, set(names) - {""}))

@@ -19,7 +19,7 @@ DAY = 86_400_000_000
 _MICROSECONDS = {"s": 1_000_000, "ms": 1000, "us": 1}
 _LARGEST_EXACT = 2**53
 _SPELLED = re.compile(rb"(-?[1-9]\d{0,14}|0)|(\d{4}-\d\d-\d\d)|\d{4}-\d\d-\d\d[T ][\d:.]{5,15}(Z|[+-]\d\d:?\d\d)?")
-_NUMPY_TYPES = {
+_NUMPY_TYPES: dict[int, np.dtype[Any]] = {
     pa.type_for_alias(name).id: np.dtype(name)
     for name in "int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()  # noqa: SIM905
 } | {pa.date32().id: np.dtype("int32"), pa.timestamp("s").id: np.dtype("int64")}
@@ -58,7 +58,7 @@ class Cells:
     def take(self, rows: NDArray[np.intp]) -> "Cells":
         indices = arrow_indices(rows)
         texts = {position: text.take(indices) for position, text in self.texts.items()}
-        return Cells(self.numbers[:, rows], self.hashes[:, rows], texts)
+        return Cells(self.numbers.take(rows, axis=1), self.hashes.take(rows, axis=1), texts)
 
     @staticmethod
     def join(parts: list["Cells"]) -> "Cells":
@@ -112,9 +112,9 @@ def read_cells(plans: list[Plan], arrays: list[pa.Array], secret: bytes) -> Cell
         if array.null_count and plan.kind != "empty":
             numbers[position, ~_bits(array, 0)] = np.nan
     whole = [position for position, plan in enumerate(plans) if plan.kind == "integer" and not plan.as_text]
-    too_large = (np.abs(numbers[whole]) >= _LARGEST_EXACT).any(axis=1)
-    if misfits or too_large.any():
-        raise Misfit(misfits + [position for position, large in zip(whole, too_large, strict=True) if large])
+    misfits += [whole[row] for row in np.flatnonzero((np.abs(numbers[whole]) >= _LARGEST_EXACT).any(axis=1))]
+    if misfits:
+        raise Misfit(misfits)
     hashes = hash_numbers(numbers, secret)
     if texts:
         for position, row in zip(texts, hash_texts(list(texts.values()), secret), strict=True):
@@ -171,7 +171,7 @@ def _as_numbers(array: pa.Array) -> NDArray[Any] | float:
     if types.is_timestamp(type_) and type_.unit == "ns":
         return _as_numbers(array.cast(pa.timestamp("us", type_.tz)))
     dtype = _NUMPY_TYPES[type_.id]
-    values = np.frombuffer(array.buffers()[1], dtype, len(array), dtype.itemsize * array.offset)
+    values: NDArray[Any] = np.frombuffer(array.buffers()[1], dtype, len(array), dtype.itemsize * array.offset)
     if types.is_timestamp(type_):
         return values * float(_MICROSECONDS[type_.unit])
     return values * float(DAY) if types.is_date32(type_) else values

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from gazetteer.data.analysers.reading.sample import ROW_BITS
 from gazetteer.data.analysers.reading.sweep import Sweep
 
 #: How many of a sample's commonest values are counted again in the whole table.
-RECOUNTED = 32
+_RECOUNTED = 32
 _BLOCK_CELLS = 2_000_000
 _ROW_MASK = (1 << ROW_BITS) - 1
 #: Multiplying by the golden ratio spreads equally frequent values over the table, and can be undone.
@@ -55,7 +56,7 @@ def count_values(sweep: Sweep, sample: Hashes) -> list[Counts]:
     return counts
 
 
-def starts_of_runs(ordered: Hashes) -> NDArray[np.bool_]:
+def _starts_of_runs(ordered: NDArray[np.integer]) -> NDArray[np.bool_]:
     starts = np.ones(ordered.shape, np.bool_)
     np.not_equal(ordered[:, 1:], ordered[:, :-1], out=starts[:, 1:])
     return starts
@@ -67,7 +68,7 @@ def _rank_sample(sample: Hashes, table_rows: int) -> list[Counts]:
     packed = sample >> ROW_BITS << ROW_BITS
     packed |= np.arange(size, dtype=np.uint64)
     packed.sort(axis=1)
-    starts = np.flatnonzero(starts_of_runs(packed >> ROW_BITS))
+    starts = np.flatnonzero(_starts_of_runs(packed >> ROW_BITS))
     lengths = np.append(starts[1:], width * size) - starts
     firsts = packed.ravel()[starts]
     rows = (firsts & _ROW_MASK).view(np.intp)
@@ -78,8 +79,8 @@ def _rank_sample(sample: Hashes, table_rows: int) -> list[Counts]:
     bounds = ranked.searchsorted(np.arange(width + 1) << 2 * ROW_BITS).tolist()
     scaled = lengths * table_rows // size
     return [
-        Counts(rows[start:end], lengths[start:end], scaled[start : min(end, start + RECOUNTED)].tolist())
-        for start, end in zip(bounds, bounds[1:], strict=False)  # noqa: RUF007
+        Counts(rows[start:end], lengths[start:end], scaled[start : min(end, start + _RECOUNTED)].tolist())
+        for start, end in pairwise(bounds)
     ]
 
 
@@ -87,7 +88,7 @@ def _count_block(sweep: Sweep, sample: Hashes, counts: list[Counts], positions: 
     store = sweep.store
     ordered = store.read(positions)
     ordered.sort(axis=1)
-    starts = starts_of_runs(ordered)
+    starts = _starts_of_runs(ordered)
     for position, hashes, is_start in zip(positions, ordered, starts, strict=True):
         column = counts[position]
         values = hashes[is_start]
@@ -97,7 +98,7 @@ def _count_block(sweep: Sweep, sample: Hashes, counts: list[Counts], positions: 
             values = np.union1d(values[:ESTIMATE_SIZE], store.overflow[position])[:ESTIMATE_SIZE]
             _estimate(column, values, sweep.rows)
         elif sample.shape[1] < store.rows and column.in_table:
-            asked = sample[position, column.rows[:RECOUNTED]]
+            asked = sample[position, column.rows[:_RECOUNTED]]
             column.in_table = (hashes.searchsorted(asked, "right") - hashes.searchsorted(asked)).tolist()
         skipped = 0 if values[0] > BLANK else values.searchsorted(np.uint64(BLANK), "right")
         column.smallest = values[skipped : skipped + KEY_SKETCH_SIZE].copy()
@@ -112,4 +113,4 @@ def _estimate(column: Counts, smallest: Hashes, rows: int) -> None:
     if column.unique:
         column.distinct = rows
     # Scaling up a value that the sample holds once or twice would invent a frequent one.
-    column.in_table = column.in_table[: int((column.in_sample[:RECOUNTED] > 4).sum())]
+    column.in_table = column.in_table[: int((column.in_sample[:_RECOUNTED] > 4).sum())]

@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from typing import Any
 
-from sqlalchemy import BigInteger, Connection, Row, func, select
+from sqlalchemy import BigInteger, Connection, Row, Select, bindparam, func, select
 from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core.database import among
@@ -30,14 +30,16 @@ def copies(connection: Connection, own: StoredTable) -> list[Row[Any]]:
 
 
 def candidates(connection: Connection, own: StoredTable) -> list[Row[Any]]:
-    """Those that share the rarest tokens, and the nearest in the same folder."""
+    """Those that share the rarest tokens, those that it declares keys to, and the nearest in its folder."""
     weights = _sharing_tokens(connection, own)
     ranked = [member for member, _ in weights.most_common(3 * _MOST_CANDIDATES)]
-    near = _siblings(connection, own)
+    declared = select(members.c.id).where(among(connection, members.c.path, {path for _, path, _ in own.declared}))
+    near = [*(connection.scalars(declared) if own.declared else ()), *_siblings(connection, own)]
     query = analysed_members().where(among(connection, members.c.id, ranked + near), datasets.c.state == "live")
     speaking = query.where(datasets.c.sample_member_id == members.c.id, datasets.c.id != own.row.dataset_id)
     rows = {row.id: row for row in connection.execute(speaking)}
-    chosen, budget = [], _COLUMN_BUDGET
+    chosen: list[Row[Any]] = []
+    budget = _COLUMN_BUDGET
     for member in dict.fromkeys([member for member in ranked if member in rows][:_MOST_CANDIDATES] + near):
         if member in rows and (rows[member].width <= budget or not chosen):
             chosen.append(rows[member])
@@ -46,7 +48,7 @@ def candidates(connection: Connection, own: StoredTable) -> list[Row[Any]]:
 
 
 def _sharing_tokens(connection: Connection, own: StoredTable) -> Counter[int]:
-    tokens = probing_tokens(own.row.name, [column.stored for column in own.columns], own.row.row_sketch)
+    tokens = probing_tokens(own)
     holders = defaultdict(list)
     for above in (False, True):
         for token, member in connection.execute(_nearest_holders(connection, sorted(tokens), own.row.id, above)):
@@ -58,7 +60,7 @@ def _sharing_tokens(connection: Connection, own: StoredTable) -> Counter[int]:
     return weights
 
 
-def _nearest_holders(connection: Connection, tokens: list[int], member: int, above: bool) -> Any:
+def _nearest_holders(connection: Connection, tokens: list[int], member: int, above: bool) -> Select[int, int]:
     """A limit for each token, as a range of the index that a subquery bounds."""
     probe = _as_column(connection, tokens)
     posting, inner = content_postings.c, content_postings.alias().c
@@ -78,7 +80,6 @@ def _nearest_holders(connection: Connection, tokens: list[int], member: int, abo
 def _as_column(connection: Connection, values: list[int]) -> ColumnElement[int]:
     if connection.dialect.name == "sqlite":
         return func.json_each(json.dumps(values)).table_valued("value").c.value
-    from sqlalchemy import bindparam
     from sqlalchemy.dialects.postgresql import ARRAY
 
     return func.unnest(bindparam(None, values, type_=ARRAY(BigInteger))).column_valued()

@@ -51,9 +51,11 @@ class JoinFinder:
 
     def joins(self, table: StoredTable) -> Iterator[Join]:
         near = nearness(self._own, table)
+        declared = {(join.own, join.other): join for join in _declared_joins(self._own, table)}
+        yield from declared.values()
         for other in table.columns:
             for own in self._partners(other, near) if other.stored.joinable else ():
-                if own is other or not _comparable(own, other):
+                if own is other or (own, other) in declared or not _comparable(own, other):
                     continue
                 ways = [(own, other)] if table is self._own else [(own, other), (other, own)]
                 found = filter(None, (self._join(own, other, *way, near) for way in ways))
@@ -96,6 +98,16 @@ class JoinFinder:
         score = round(min(0.99, 1.08 * weight) * (0.6 if containment is None else containment), 3)
         evidence = _evidence(pointing, target, containment, to_key, name, near)
         return Join(own, other, pointing, to_key, containment, score, evidence)
+
+
+def _declared_joins(own: StoredTable, other: StoredTable) -> Iterator[Join]:
+    for source, target in [(own, other)] if own is other else [(own, other), (other, own)]:
+        for column, path, other_column in source.declared:
+            pointing, key = source.column(column), target.column(other_column) if path == target.row.path else None
+            if pointing and key:
+                ends = (pointing, key) if source is own else (key, pointing)
+                containment = _containment(pointing, key)[0]
+                yield Join(*ends, pointing, True, containment, 1.0, "The source declares this foreign key.")
 
 
 def nearness(one: StoredTable, other: StoredTable) -> float:

@@ -5,11 +5,10 @@ under few hashes and looks with many; only a key is filed under many, for the sm
 """
 
 import struct
-from collections.abc import Sequence
 
-from gazetteer.data.analysers.content import KEY_LIKE, SKETCH_SIZE, ColumnPrint
+from gazetteer.data.analysers.content import KEY_LIKE, SKETCH_SIZE, ColumnPrint, Content
 from gazetteer.data.analysers.names import read_name, table_subject
-from gazetteer.data.analysers.related.prints import are_telling
+from gazetteer.data.analysers.related.prints import StoredTable, are_telling
 from gazetteer.data.analysers.sketches import name_token, schema_tokens
 
 _FILED_VALUES = 3
@@ -18,10 +17,11 @@ _FILED_KEY_VALUES = (8, 128)
 _PROBES = 3000
 
 
-def filed_tokens(name: str, columns: Sequence[ColumnPrint], row_sketch: bytes) -> set[int]:
-    tokens = {*schema_tokens(column.name for column in columns), *_smallest(row_sketch, _FILED_VALUES)}
+def filed_tokens(name: str, content: Content) -> set[int]:
+    tokens = {*schema_tokens(column.name for column in content.columns), *_smallest(content.row_sketch, _FILED_VALUES)}
+    tokens.update(name_token("declared", path) for path in content.references)
     least, most = _FILED_KEY_VALUES
-    for column in columns:
+    for column in content.columns:
         is_key = column.key_score >= KEY_LIKE
         if are_telling(column):
             filed = min(most, max(least, column.distinct_values // 32)) if is_key else _FILED_VALUES
@@ -31,8 +31,10 @@ def filed_tokens(name: str, columns: Sequence[ColumnPrint], row_sketch: bytes) -
     return tokens
 
 
-def probing_tokens(name: str, columns: Sequence[ColumnPrint], row_sketch: bytes) -> set[int]:
-    tokens = {*schema_tokens(column.name for column in columns), *_smallest(row_sketch, SKETCH_SIZE)}
+def probing_tokens(table: StoredTable) -> set[int]:
+    name, columns = table.row.name, [column.stored for column in table.columns]
+    tokens = {*schema_tokens(column.name for column in columns), *_smallest(table.row.row_sketch, SKETCH_SIZE)}
+    tokens.add(name_token("declared", table.row.path))
     telling = [column for column in columns if are_telling(column)]
     for column in telling:
         tokens.update(_smallest(column.sketch, max(_FILED_VALUES, _PROBES // len(telling))))

@@ -44,6 +44,9 @@ class StoredTable:
     row: Row[Any]
     columns: list[StoredColumn] = field(default_factory=list)
 
+    def column(self, name: str) -> StoredColumn | None:
+        return next((column for column in self.columns if column.stored.name == name), None)
+
     @cached_property
     def subject(self) -> tuple[str, ...]:
         return table_subject(self.row.name)
@@ -51,6 +54,14 @@ class StoredTable:
     @cached_property
     def folders(self) -> list[str]:
         return folder_of(self.row.dataset_path).split("/")
+
+    @cached_property
+    def declared(self) -> set[tuple[str, str, str]]:
+        """Its foreign keys, as (column, the other table's path, the other column)."""
+        keys = self.row.details.get("foreign_keys", ())
+        return {
+            (a, key["table"], b) for key in keys for a, b in zip(key["columns"], key["other_columns"], strict=False)
+        }
 
     @cached_property
     def row_sketch(self) -> Sketch:

@@ -1,15 +1,15 @@
 """The datasets that are related to one."""
 
 from collections import Counter
-from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
+from gazetteer.core.display import plural
 from gazetteer.core.home import Home
 from gazetteer.data.analysers.models import Related, Relation
 from gazetteer.data.analysers.profiles import originals
 from gazetteer.data.analysers.related.candidates import candidates, copies
-from gazetteer.data.analysers.related.join_sql import join_sql
+from gazetteer.data.analysers.related.join_sql import JoinWriter
 from gazetteer.data.analysers.related.joins import Join, JoinFinder
 from gazetteer.data.analysers.related.prints import StoredTable, analysed_members, with_columns
 from gazetteer.data.analysers.related.similarity import similarity
@@ -26,31 +26,32 @@ def related_datasets(home: Home, wanted: str | int, limit: int = 100, offset: in
     """Copies come first, and the rest by score. A cluster is compared through the member that speaks for it."""
     with home.read() as connection:
         found = find(connection, wanted)
-        path = (found.member or found.dataset).path
-        own = _own_table(connection, found.member.id if found.member else found.dataset.sample_member_id)
-        own = own or _own_table(connection, found.dataset.sample_member_id)
-        if own is None:
-            return Related(path=path, total=0, related=[])
-        same = copies(connection, own)
-        others = [
-            row for row in candidates(connection, own) if row.checksum is None or row.checksum != own.row.checksum
-        ]
-        tables = with_columns(connection, others)
-        similar = _similar(own, tables)
-        rest: list[Relation | Join] = [*similar[:_MOST_SIMILAR], *_joins(own, tables, {s.dataset_id for s in similar})]
-        everything = [*_copies(connection, own, same), *sorted(rest, key=lambda each: -each.score)]
-        page = [_relation(each) if isinstance(each, Join) else each for each in everything[offset : offset + limit]]
-    return Related(path=path, total=len(everything), related=page)
+        member_id = found.member.id if found.member else found.dataset.sample_member_id
+    if found.member and not found.member.wanted:
+        from gazetteer.data.analysis import analyse_member
+
+        analyse_member(home, found.member.id)
+    with home.read() as connection:
+        tables = with_columns(connection, connection.execute(analysed_members().where(members.c.id == member_id)).all())
+        everything = _everything(connection, tables[0]) if tables else []
+        writer = JoinWriter(connection)
+        page = [_relation(each, writer) if isinstance(each, Join) else each for each in everything[offset:][:limit]]
+    return Related(path=(found.member or found.dataset).path, total=len(everything), related=page)
 
 
-def _own_table(connection: Connection, member_id: int | None) -> StoredTable | None:
-    rows = connection.execute(analysed_members().where(members.c.id == member_id)).all()
-    return with_columns(connection, rows)[0] if rows else None
+def _everything(connection: Connection, own: StoredTable) -> list[Relation | Join]:
+    others = [row for row in candidates(connection, own) if row.checksum is None or row.checksum != own.row.checksum]
+    tables = with_columns(connection, others)
+    similar = _similar(own, tables)
+    rest: list[Relation | Join] = [*similar[:_MOST_SIMILAR], *_joins(own, tables, {s.dataset_id for s in similar})]
+    return [*_copies(connection, own), *sorted(rest, key=lambda each: -each.score)]
 
 
-def _copies(connection: Connection, own: StoredTable, rows: list[Row[Any]]) -> list[Relation]:
+def _copies(connection: Connection, own: StoredTable) -> list[Relation]:
+    rows = copies(connection, own)
     original = originals(connection, [own.row.checksum]).get(own.row.checksum) if rows else None
-    evidence = f"The same {own.row.rows:,} rows by checksum, whatever their order and format."
+    of_member = f" as {own.row.path}" if own.row.kind == "cluster" else ""
+    evidence = f"The same {plural(own.row.rows, 'row')}{of_member}, by a checksum that ignores order and format."
     return [
         Relation(
             dataset_id=row.dataset_id,
@@ -97,7 +98,7 @@ def _joins(own: StoredTable, tables: list[StoredTable], similar: set[int]) -> li
     return kept
 
 
-def _relation(join: Join) -> Relation:
+def _relation(join: Join, writer: JoinWriter) -> Relation:
     return Relation(
         dataset_id=join.other.table.row.dataset_id,
         path=join.other.table.row.dataset_path,
@@ -108,5 +109,5 @@ def _relation(join: Join) -> Relation:
         evidence=join.evidence,
         direction="overlaps" if not join.to_key else "references" if join.pointing is join.own else "referenced_by",
         containment=None if join.containment is None else round(join.containment, 3),
-        sql=join_sql(join),
+        sql=writer.sql(join),
     )

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable
 
 from gazetteer.data.analysers.content import Guess
-from gazetteer.data.analysers.meaning.entities import PLACES
 from gazetteer.data.analysers.reading.columns import Column
 from gazetteer.data.analysers.sensitive.hints import Hint, read_hint
 from gazetteer.data.analysers.sensitive.national_ids import schemes_of
@@ -41,7 +40,7 @@ _FITS: dict[str, Callable[[str], bool]] = {
     "ip_address": lambda value: value.count(".") == 3 or value.count(":") > 1 or len(only_digits(value)) > 7,
     "secret": lambda value: len(value) > 2 and value.lower() not in ("yes", "true", "false"),
     "token": lambda value: (len(value) >= 16 and " " not in value[7:]) or (value.isdigit() and len(value) == 4),
-    "person_name": lambda value: has_name_shape(value),
+    "person_name": has_name_shape,
 }
 
 
@@ -60,7 +59,7 @@ def find_sensitive(column: Column, labels: list[str], entity: Guess | None) -> G
         or _by_national_scheme(column, values[:_CHECKED], hint)
         or _by_person_names(column, labels, hint, entity)
         or _by_name(values, hint)
-        or _by_randomness(column, values, hint)
+        or _by_randomness(column, values)
     )
 
 
@@ -121,12 +120,13 @@ def _by_person_names(column: Column, labels: list[str], hint: Hint, entity: Gues
     examined = labels[: 2 * _CHECKED]
     strengths = list(map(name_strength, examined))
     strength, full = sum(strengths) / len(examined), strengths.count(1) / len(examined)
-    if entity and entity.kind in PLACES and full < 0.5 and hint.kind != "person_name":
+    if entity and entity.kind in ("country", "region", "city") and full < 0.5 and hint.kind != "person_name":
         return None
     # Lone words need more proof, since many ordinary ones are also someone's name.
-    if not hinted and full < 0.2 and (len(examined) < 10 or column.examined[0].islower() or column.mean < 4):
+    are_lone = full < 0.2 and 2 * sum(" " in label for label in examined) < len(examined)
+    if are_lone and not hinted and (len(examined) < 10 or column.examined[0].islower() or column.mean < 4):
         return None
-    if strength < (0.42 if hinted else 0.56 if full >= 0.2 else 0.62):
+    if strength < (0.42 if hinted else 0.62 if are_lone else 0.56):
         return None
     known = sum(strength >= 0.7 for strength in strengths)
     score = min(0.99, 0.3 + 0.55 * strength + 0.15 * hinted)
@@ -144,7 +144,7 @@ def _named(kind: str | None, score: float) -> Guess:
     return Guess(kind or "", score, "The column's name says so, and its values do not speak against it.")
 
 
-def _by_randomness(column: Column, values: list[str], hint: Hint) -> Guess | None:
+def _by_randomness(column: Column, values: list[str]) -> Guess | None:
     if column.mean < 32 or not {"id", "hash", "checksum", "digest", "path", "url", "etag"}.isdisjoint(
         column.name.words
     ):

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import Any
 
 import pyarrow as pa
 
@@ -15,12 +16,13 @@ from gazetteer.data.formats.table import Table
 
 def declared_sensitive(table: Table, column: str | None) -> Guess | None:
     """The mark of a protobuf type, on the table or on a message inside it."""
-    marked = table.details.get("sensitive_type")
-    for field, message in table.details.get("sensitive_columns", {}).items():
-        # A list of messages is one column, so a mark anywhere inside covers it.
-        if column is not None and (f"{column}.".startswith(f"{field}.") or field.startswith(f"{column}.")):
-            marked = marked or message
-    return Guess("declared", 1.0, f"The protobuf type {marked} is marked as sensitive.") if marked else None
+    if marked := table.details.get("sensitive"):
+        return Guess("declared", 1.0, f"The protobuf type {marked} is marked as sensitive.")
+    # A list of messages is one column, so a mark anywhere inside covers it.
+    fields = table.details.get("sensitive_columns", ()) if column else ()
+    if any(f"{column}.".startswith(f"{field}.") or field.startswith(f"{column}.") for field in fields):
+        return Guess("declared", 1.0, "Its protobuf field or type is marked as sensitive.")
+    return None
 
 
 def safe_names(columns: list[tuple[str, str | None]]) -> list[str]:
@@ -33,19 +35,32 @@ def safe_names(columns: list[tuple[str, str | None]]) -> list[str]:
     # The header is then a row of data, so whatever heads a sensitive column is a value of it.
     is_data = any(unsafe)
     return [
-        f"column_{number}" if hide or (is_data and kind and not read_hint(name).kind) else name
+        f"column_{number}" if hide or (is_data and kind and not read_hint(name).kind) else name.replace("\0", "\ufffd")
         for number, ((name, kind), hide) in enumerate(zip(columns, unsafe, strict=True), 1)
     ]
 
 
 def mask_table(table: Table, renamed: dict[str, str]) -> None:
-    """Leaves nothing sensitive in the table's schema and descriptions."""
+    """Leaves nothing sensitive in what the table says about itself."""
     if renamed or any(pa.types.is_nested(type_) for type_ in table.schema.types):
         table.schema = pa.schema(
             _safe_field(field).with_name(renamed.get(field.name, field.name)) for field in table.schema
         )
+    if renamed:
+        table.details = _renamed(table.details, renamed)
+        old_names = re.compile("|".join(map(re.escape, sorted(renamed, key=len, reverse=True))))
+        table.problems = [old_names.sub(lambda old: renamed[old[0]], problem) for problem in table.problems]
+    table.problems = [_masked(problem) for problem in table.problems]
     table.description = table.description and _masked(table.description)
     table.column_descriptions = {name: _masked(text) for name, text in table.column_descriptions.items()}
+
+
+def _renamed(plain: Any, names: dict[str, str]) -> Any:
+    if isinstance(plain, dict):
+        return {names.get(key, key): _renamed(value, names) for key, value in plain.items()}
+    if isinstance(plain, list | tuple):
+        return [_renamed(value, names) for value in plain]
+    return names.get(plain, plain) if isinstance(plain, str) else plain
 
 
 def _safe_field(field: pa.Field) -> pa.Field:

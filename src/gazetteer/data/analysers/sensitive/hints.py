@@ -37,7 +37,7 @@ _ENDING = re.compile(
 )
 _THINGS = word_set("""
     city town country state region province county street address place location company organization organisation
-    employer brand product item team club school file host table column color colour month day category type station
+    employer brand product item team club school file host table color colour month day category type station
     airport store shop vendor supplier title album track song film movie model species font storm hurricane district
     admin1 admin2
 """)

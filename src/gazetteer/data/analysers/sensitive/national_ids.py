@@ -10,18 +10,18 @@ class Scheme(NamedTuple):
     noun: str
     #: A module of stdnum, or None where the shape says all.
     module: str | None
-    shape: re.Pattern[str]
+    shape: str
 
     def accepts(self, value: str) -> bool:
-        if not self.shape.fullmatch(value):
+        if not re.fullmatch(self.shape, value, re.ASCII):
             return False
         return self.module is None or bool(import_module(f"stdnum.{self.module}").is_valid(value))
 
 
 # Numbers with no check digit, or with one that company and book numbers share, count only in their usual spelling.
-SCHEMES = [
-    Scheme(noun, module, re.compile(shape, re.ASCII))
-    for noun, module, shape in (
+_SCHEMES = [
+    Scheme(*fields)
+    for fields in (
         ("US social security", "us.ssn", r"\d{3}-\d\d-\d{4}"),
         ("US taxpayer", "us.itin", r"9\d\d-\d\d-\d{4}"),
         ("UK national insurance", None, r"[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-DT]"),
@@ -61,9 +61,9 @@ SCHEMES = [
         ("Thai identity", "th.pin", r"\d-?\d{4}-?\d{5}-?\d\d-?\d"),
     )
 ]
-ANY_SHAPE = re.compile("|".join(f"(?:{scheme.shape.pattern})" for scheme in SCHEMES), re.ASCII)
+_ANY_SHAPE = re.compile("|".join(f"(?:{scheme.shape})" for scheme in _SCHEMES), re.ASCII)
 
 
 def schemes_of(value: str) -> Iterator[Scheme]:
-    if ANY_SHAPE.fullmatch(value):
-        yield from (scheme for scheme in SCHEMES if scheme.accepts(value))
+    if _ANY_SHAPE.fullmatch(value):
+        yield from (scheme for scheme in _SCHEMES if scheme.accepts(value))

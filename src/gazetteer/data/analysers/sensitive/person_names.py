@@ -49,9 +49,11 @@ def name_strength(folded: str) -> float:
     return 0.7 if first in given or ("," in folded and parts[1] in given) else 0.3 if last in family else 0
 
 
-def mask_names(text: str, also_known: Collection[str]) -> str:
-    """Hides a given name with the family name after it. `also_known` holds the words of names in the same table."""
-    given, family = packaged("given_names"), packaged("family_names")
+def mask_names(text: str, also_known: Collection[str], *, any_name: bool) -> str:
+    """Hides two names in a row: those in `also_known`, and with `any_name` a listed given and family name too."""
+    if not any_name and not also_known:
+        return text
+    given, family = (packaged("given_names"), packaged("family_names")) if any_name else (also_known, also_known)
     pieces, done = [], 0
     for match in _PAIRS.finditer(text):
         first = label(match[1])
