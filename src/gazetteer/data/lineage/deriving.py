@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, func, select, update
+from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from gazetteer.core.database import among
 from gazetteer.core.index.outbox import enqueue
@@ -127,7 +127,7 @@ def derive_columns(connection: Connection, limit: int, remakes: Counter[int]) ->
 
 
 class _ColumnTracer:
-    def __init__(self, connection: Connection, batch: Collection[Row[Any]], remakes: Counter[int]) -> None:
+    def __init__(self, connection: Connection, batch: Collection[Any], remakes: Counter[int]) -> None:
         keys = {table for run in batch for statement in run.program for table in statement["tables"]}
         query = (
             select(names.c.key, names.c.made, links.c.dataset_id).join_from(names, links).order_by(links.c.dataset_id)
@@ -145,7 +145,7 @@ class _ColumnTracer:
         known = [self.schemas[entry] for entry in self.entries[key] if entry in self.schemas]
         return list(dict.fromkeys(column for columns in known for column in columns)) or None
 
-    def edges(self, run: Row[Any]) -> Iterator[tuple[Any, ...]]:
+    def edges(self, run: Any) -> Iterator[tuple[Any, ...]]:
         found = set()
         for written in trace(run.program, self.schema_of):
             self._note_schema(run, written)
@@ -156,7 +156,7 @@ class _ColumnTracer:
                     }
         return ((run.id, *edge) for edge in sorted(found) if edge[:2] != edge[2:])
 
-    def _note_schema(self, run: Row[Any], written: Written) -> None:
+    def _note_schema(self, run: Any, written: Written) -> None:
         """The last statement that creates a table gives its columns, which a `*` further on needs."""
         columns = list(dict.fromkeys(field.name or f"_col{place}" for place, field in enumerate(written.fields)))
         before = self.made.get(written.table)

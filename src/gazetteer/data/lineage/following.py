@@ -97,7 +97,8 @@ def _changed_files(home: Home, log: Row[Any]) -> tuple[list[tuple[LogFile, Any]]
 
 
 def _read_file(intake: Intake, followed: Row[Any], file: LogFile, bookmark: dict[str, Any] | None) -> dict[str, Any]:
-    mark = {"log_id": followed.id, "path": file.path, "stamp": _stamp(file), "bookmark": None, "error": None}
+    stamp = _stamp(file)
+    mark = {"log_id": followed.id, "path": file.path, "stamp": stamp, "bookmark": None, "error": None}
     try:
         with file.reading(followed.dialect) as log:
             kind = kind_of(log)
@@ -105,7 +106,7 @@ def _read_file(intake: Intake, followed: Row[Any], file: LogFile, bookmark: dict
             is_plain = not compression_of(head) and b"\0" not in head
             if not is_plain or not (kind.entry or kind.read is rows.read_delimited):
                 return mark | {"error": intake.take(kind.read(log), log.path, log.memory)}
-            resume_at = _choose_window(log, kind.entry or rb"\S", bookmark, mark["stamp"].endswith("quiet"))
+            resume_at = _choose_window(log, kind.entry or rb"\S", bookmark, stamp.endswith("quiet"))
             error = intake.take(kind.read(log), log.path, log.memory) if log.end else None
             return mark | {"error": error, "bookmark": None if error else _bookmark(log, resume_at)}
     except InputError as error:

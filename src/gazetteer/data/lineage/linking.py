@@ -42,7 +42,7 @@ def link(connection: Connection, limit: int) -> int:
     if not waiting:
         return 0
     in_families = among(connection, names.c.family, set(waiting))
-    rows = connection.execute(select(names).where(in_families)).all()
+    rows = connection.execute(select(names).where(in_families).order_by(names.c.id)).all()
     _replace_links(connection, _resolve(connection, rows))
     connection.execute(update(names).where(in_families).values(linked_at=time.time()))
     return len(waiting)

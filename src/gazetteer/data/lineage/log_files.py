@@ -11,7 +11,7 @@ from gazetteer.core.errors import GazetteerError, InputError, NotFoundError
 from gazetteer.data.lineage.readers.log import Log
 from gazetteer.data.paths import on_disk, storable
 from gazetteer.data.sources.pages import Place
-from gazetteer.data.sources.stores import _TIME_KEYS, _seconds, open_store
+from gazetteer.data.sources.stores import modified_at, open_store
 
 
 class LogFile(NamedTuple):
@@ -62,10 +62,6 @@ def _in_folder(folder: str) -> Iterator[LogFile]:
 def _local_file(path: str) -> LogFile:
     status = os.stat(path)
     return LogFile(storable(path), status.st_size, status.st_mtime, lambda: open(path, "rb"))
-
-
-def modified_at(info: dict[str, object]) -> float:
-    return _seconds(next((info[key] for key in _TIME_KEYS if key in info), None))
 
 
 def _stored(place: Place) -> list[LogFile]:

@@ -74,7 +74,8 @@ def followed_logs(home: Home, limit: int = 100, offset: int = 0) -> FollowedLogs
         rows = connection.execute(select(logs, files).order_by(logs.c.location).limit(limit).offset(offset)).all()
         found = [
             FollowedLog(
-                **row._asdict() | {"checked_at": iso_time(row.checked_at)},
+                **{name: row._mapping[name] for name in ("id", "location", "dialect", "error", "files")},
+                checked_at=iso_time(row.checked_at),
                 failures=dict(connection.execute(failed.where(log_files.c.log_id == row.id)).all()),
             )
             for row in rows

@@ -1,7 +1,7 @@
 """Which tables of the catalog, and which of each other, the table names in logs mean."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -100,13 +100,16 @@ def paths_of(family: Collection[Name]) -> dict[Name, str]:
             )
         else:
             groups.append((parts, [name]))
-    plain = [_path(head, names, False) for head, names in groups]
-    clashes = Counter(plain)
-    return {
-        name: _path(head, names, True) if clashes[path] > 1 else path
-        for (head, names), path in zip(groups, plain, strict=True)
-        for name in names
-    }
+    # Of tables that are written alike, the plain path goes to the one that has no other, or else to the first seen.
+    seen = {name: place for place, name in enumerate(family)}
+    groups.sort(key=lambda group: (bool(group[0].server or group[0].database), min(map(seen.__getitem__, group[1]))))
+    paths: dict[Name, str] = {}
+    taken = set()
+    for head, names in groups:
+        path = _path(head, names, _path(head, names, False) in taken)
+        taken.add(path)
+        paths |= dict.fromkeys(names, path)
+    return paths
 
 
 def _agree(one: _Parts, other: _Parts) -> bool:
@@ -122,7 +125,7 @@ def _path(head: _Parts, names: list[Name], in_full: bool) -> str:
     if server.startswith("postgresql://") and head.database:
         return f"{server}/{head.database}/{'.'.join(text.split('.')[-2:])}"
     if in_full and head.database and text.count(".") < 2:
-        text = f"{head.database}.{text}"
+        text = f"{head.database}/{text}"
     if server.startswith("/"):
         return f"{server}#{text}"
     return f"{server}/{text}" if "://" in server or (server and in_full) else text

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Row, delete, select
+from sqlalchemy import delete, select
 
 from gazetteer.core.database import among
 from gazetteer.core.home import Home
@@ -45,7 +45,7 @@ def _job(view: Name) -> Job:
     return Job(f"view {view.text}", f"{view.server}/{view.database}".rstrip("/"))
 
 
-def _runs(home: Home, views: list[tuple[Row[Any], Name]]) -> list[Run]:
+def _runs(home: Home, views: list[tuple[Any, Name]]) -> list[Run]:
     # Imported here, since most scans meet no view and sqlglot is slow to load.
     from gazetteer.data.lineage.sql.dialects import known_dialect
     from gazetteer.data.lineage.sql.parsing import Parser

@@ -42,7 +42,7 @@ def read_event(event: dict[str, Any], place: str, default_time: float, dialect: 
     run = stated_run(label or digest(reads, writes), job, OPENLINEAGE, at, reads, writes)
     run.label, run.state = label or None, _STATES.get(words(event.get("eventType")).upper()) if label else None
     yield run
-    columns = [found for dataset in outputs if (found := _column_lineage(dataset, job, at))]
+    columns = [found for dataset in outputs if (found := _column_lineage(dataset, reads, job, at))]
     yield from columns
     sql = _facet(event["job"], "sql")
     if isinstance(sql.get("query"), str) and reads and writes and not columns:
@@ -96,11 +96,13 @@ def _declarations(dataset: dict[str, Any], at: float) -> Iterator[Finding]:
             yield from declaration(table_name([table], server_of(words(link.get("namespace")))), at, location=name.text)
 
 
-def _column_lineage(output: dict[str, Any], job: Job, at: float) -> Run | None:
+def _column_lineage(output: dict[str, Any], inputs: list[Name], job: Job, at: float) -> Run | None:
     sources: dict[Name, int] = {}
     items = []
     for column, lineage in (_facet(output, "columnLineage").get("fields") or {}).items():
         used = [field for field in lineage.get("inputFields") or () if _gives_values(field)]
+        # Where the event lists its inputs, they are the last word on what the job read.
+        used = [field for field in used if not inputs or _name(field) in inputs]
         places = [sources.setdefault(_name(field), len(sources)) for field in used]
         columns = [[str(place), words(field["field"])] for place, field in zip(places, used, strict=True)]
         items.append(plan.item(words(column), columns))

@@ -60,8 +60,8 @@ def _entry(log: Log, line: int, prefix: str, level: str, lines: list[str]) -> En
     if not said and (pair := _USER_AT_DATABASE.search(prefix)):
         said = {"user": pair[1], "db": pair[2]}
     at = read_time(moment[0]) if moment else _syslog_time(prefix, log.modified_at)
-    who = (said.get(key, "") for key in ("user", "db", "app"))
-    return Entry(line, at, pid[1] if pid else "", *who, level, "\n".join(lines))  # type: ignore[call-arg,arg-type]
+    who = said.get("user", ""), said.get("db", ""), said.get("app", "")
+    return Entry(line, at, pid[1] if pid else "", *who, level, "\n".join(lines))
 
 
 def _settings(text: str) -> dict[str, str]:

@@ -61,7 +61,8 @@ def _moment(text: str, day_first: bool) -> datetime:
         # Without a whole date, dateutil would fill in today's.
         if len(re.findall(r"\d+|[A-Za-z]{3,}", re.sub(r"\d+:[\d:.]+.*", "", text))) < 3:
             raise
-        return parser.parse(text, dayfirst=day_first and bool(_NUMERIC_DATE.match(text)))
+        moment: datetime = parser.parse(text, dayfirst=day_first and bool(_NUMERIC_DATE.match(text)))
+        return moment
 
 
 def is_day_first(values: Iterable[object]) -> bool | None:

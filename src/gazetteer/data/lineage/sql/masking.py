@@ -12,6 +12,7 @@ from gazetteer.data.lineage.sql.dialects import quoting
 
 # Digits that are part of a name stay: `t1`, `$1`, `project-123.sales`, `@stage/2024`.
 _NUMBER = r"(?<![\w$.])(?:0x[0-9a-fA-F]+|(?:\d++(?:\.\d++)?|\.\d++)(?:[eE][+-]?\d++)?)(?!\w|\.[A-Za-z_]|-[a-z]\w*[.-])"
+_PARAMETER = r"(?<![\w)])%(?:\(\w+\))?s\b"
 _MAY_NAME_FILES = re.compile(r"copy|read_|_scan|load|file|directory|location|path|(?:from|join)\s*'|delta|iceberg")
 _VALUE = r"(?:-?1|'\?\d*'|\$\d+|\?|null|true|false|default)"
 _ROW = rf"\(\s*{_VALUE}(?:\s*,\s*{_VALUE})*+\s*\)"
@@ -60,7 +61,7 @@ def mask(text: str, dialect: str) -> Masked:
 @cache
 def _tokens(dialect: str) -> re.Pattern[str]:
     comment, string, name = quoting(dialect)
-    kinds = rf"(?P<comment>{comment})|(?P<string>{string})|{name}|@[\w./~%=-]+|(?P<number>{_NUMBER})"
+    kinds = rf"(?P<comment>{comment})|(?P<string>{string})|{name}|@[\w./~%=-]+|(?P<number>{_NUMBER}|{_PARAMETER})"
     # Most letters can start no token, and looking at one character first makes the search three times as fast.
     return re.compile(rf"(?=[^\w\s,()]|\d|[a-zA-Z][\'\"&]|_[a-z0-9]+')(?:{kinds})", re.DOTALL)
 

@@ -61,7 +61,7 @@ def _shape(tree: exp.Expr, dialect: str, *, is_guess: bool) -> Shape:
 def _without_literals(tree: exp.Expr, dialect: str, is_guess: bool) -> str:
     for node in list(tree.find_all(exp.Literal, exp.Column)):
         # In a dialect that was only guessed, "text" may be a string.
-        if isinstance(node, exp.Literal) or (is_guess and not node.table and node.this.args.get("quoted")):
+        if not isinstance(node, exp.Column) or (is_guess and not node.table and node.this.args.get("quoted")):
             node.replace(exp.Placeholder())
     try:
         return tree.sql(pretty=True, copy=False, comments=False, dialect="bigquery" if dialect == "bigquery" else None)

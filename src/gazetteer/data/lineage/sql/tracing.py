@@ -29,7 +29,7 @@ class Field(NamedTuple):
 class Relation:
     def __init__(self, fields: Sequence[Field], table: str | None = None) -> None:
         self.fields, self.table = list(fields), table
-        self.known = {field.name.lower(): field for field in reversed(fields) if field.name not in (None, EVERY)}  # type: ignore[union-attr]
+        self.known = {field.name.lower(): field for field in reversed(fields) if field.name and field.name != EVERY}
         self.unknown = [field for field in fields if field.name == EVERY]
 
     def find(self, name: str) -> Field | None:
@@ -207,7 +207,7 @@ def _without(fields: Sequence[Field], names: Sequence[str]) -> list[Field]:
 
 def _renamed(rows: Relation, names: Sequence[str]) -> Relation:
     """By position up to the first run of unknown columns, and from there by name, as a `*` is nearly always meant."""
-    fields = []
+    fields: list[Field] = []
     for place, field in enumerate(rows.fields):
         if field.name == EVERY and place < len(names):
             return Relation(fields + [(rows.find(name) or Field(name))._replace(name=name) for name in names[place:]])
