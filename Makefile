@@ -43,10 +43,12 @@ INSTALL := $(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL)
+	@$(BIN)/python -m compileall -q src
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --group dev
+	@$(BIN)/python -m compileall -q src
 	@touch $@ .venv/.run
 
 -include deploy/targets.mk

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-import urllib3
+from gazetteer.core.errors import InputError, StorageError, TooMuchError, require
 
-from gazetteer.core.errors import InputError, StorageError, TooMuchError
+urllib3 = require("urllib3", "opensearch")
 
 _BUSY = (429, 502, 503, 504)
 _TOO_MUCH = ("too_many_buckets", "too_many_clauses", "too_many_nested_clauses", "maxClauseCount")
