@@ -24,7 +24,7 @@ groups:
           summary: One answer in twenty takes over 2 seconds.
       - alert: GazetteerCrawlFails
         expr: |
-          sum(max by (outcome) (increase(gazetteer_requests_total{outcome=~"ok|unchanged"}[1h])))
+          sum(max by (outcome) (increase(gazetteer_requests_total{outcome=~"ok|unchanged|redirect|absent"}[1h])))
             / (sum(max by (outcome) (increase(gazetteer_requests_total[1h]))) > 50) < 0.5
         for: 30m
         annotations:

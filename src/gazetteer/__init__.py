@@ -1,3 +1,18 @@
-"""Gazetteer finds and organises what nobody registered."""
+"""Gazetteer finds and organises what nobody registered. Programs start from `gazetteer.Gazetteer`."""
+
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+__all__ = ["Gazetteer", "GazetteerError", "Table"]
+
+if TYPE_CHECKING:
+    from gazetteer.wiring.library import Gazetteer, GazetteerError, Table
+else:
+
+    def __getattr__(name: str) -> object:
+        # Loaded on first use, since every command and every worker imports this module.
+        if name not in __all__:
+            raise AttributeError(f"module 'gazetteer' has no attribute '{name}'")
+        from gazetteer.wiring import library
+
+        return getattr(library, name)

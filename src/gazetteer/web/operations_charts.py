@@ -2,17 +2,18 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from gazetteer.core import display
-from gazetteer.wiring.metrics.figures import SUCCESSES
 from gazetteer.wiring.metrics.history import SPANS, History, Point
 
 Pick: TypeAlias = Callable[[Point], float | None]
 Wording: TypeAlias = Callable[[float | None], str]
 WIDTH, HEIGHT = 1000, 100
+_COLOURS = 6
 
 
 @dataclass(frozen=True)
@@ -34,22 +35,19 @@ class Chart:
 
 def charts(history: History) -> list[Chart]:
     per = f"per {display.duration(history.step_seconds)}".replace("60 seconds", "minute")
-    outcomes = sorted({name for point in history.points for name in point.requests} | {SUCCESSES[0]})
+    made = sum((Counter(point.requests) for point in history.points), Counter[str]())
+    outcomes = [outcome for outcome, _ in made.most_common(_COLOURS)] or ["ok"]
     return [
         _chart(history, "Articles", {"articles": _level("articles")}),
         _chart(history, "Datasets", {"datasets": _level("datasets")}),
         _chart(history, "Sitemaps", {"known": _level("sitemaps_known"), "crawled": _level("sitemaps_crawled")}),
-        _chart(history, f"Crawler's requests {per}", {name: _requests(name) for name in _successes_first(outcomes)}),
+        _chart(history, f"Crawler's requests {per}", {name: _requests(name) for name in outcomes}),
         _chart(history, "Crawler's success rate", {"succeeded": lambda point: point.success_rate}, display.percent),
         _chart(history, "Steps", {"backlog": _level("backlog"), "errors": _level("step_errors")}),
         _chart(history, "Index lag", {"oldest change": _level("index_lag_seconds")}, _in("s")),
         _chart(history, f"Answers {per}", {"all": lambda p: p.answers, "failed": lambda p: p.failed_answers}),
         _chart(history, "Latency", {"median": lambda p: p.median_ms, "95th percentile": lambda p: p.p95_ms}, _in("ms")),
     ]
-
-
-def _successes_first(outcomes: Sequence[str]) -> list[str]:
-    return sorted(outcomes, key=lambda outcome: outcome not in SUCCESSES)
 
 
 def _level(name: str) -> Pick:

@@ -10,6 +10,7 @@ from gazetteer.core.model import Model
 from gazetteer.core.progress import Progress, silent
 from gazetteer.core.query.tree import Everything
 from gazetteer.core.steps import StepState, step_state
+from gazetteer.core.viewer import OWNER, Viewer
 from gazetteer.wiring.parts import INDEXES, PARTS, STEPS
 
 
@@ -36,7 +37,15 @@ def totals(connection: Connection) -> dict[str, int]:
     return {name: count for part in PARTS if part.totals for name, count in part.totals(connection).items()}
 
 
-def status(home: Home) -> Status:
+def as_seen_by(viewer: Viewer, steps: list[StepState]) -> list[StepState]:
+    """A parser's error may quote a value from a file that the viewer may not look into."""
+    if viewer.role == "admin":
+        return steps
+    hidden = {"error": "Only an admin sees the reason here."}
+    return [step.model_copy(update={"errors": [e.model_copy(update=hidden) for e in step.errors]}) for step in steps]
+
+
+def status(home: Home, viewer: Viewer = OWNER) -> Status:
     documents = {index.name: open_index(home, index).count(Everything()) for index in INDEXES}
     with home.read() as connection:
         lags = {name: lag(connection, name) for name in documents}
@@ -48,7 +57,7 @@ def status(home: Home) -> Status:
                 IndexState(index=name, documents=documents[name], waiting=waiting, lag_seconds=round(seconds, 1))
                 for name, (waiting, seconds) in lags.items()
             ],
-            steps=[step_state(connection, step) for step in STEPS],
+            steps=as_seen_by(viewer, [step_state(connection, step) for step in STEPS]),
         )
 
 

@@ -11,14 +11,14 @@ from gazetteer.core import migrations
 from gazetteer.core.model import Model
 from gazetteer.core.recovery.backup import Backup
 from gazetteer.core.recovery.snapshots import Snapshots, list_snapshots, take_snapshot
-from gazetteer.web.context import ADMIN_ONLY, CurrentHome
+from gazetteer.web.context import ADMIN_ONLY, CurrentHome, CurrentViewer
 from gazetteer.web.operations_charts import charts
 from gazetteer.web.pages import Link, render, see
 from gazetteer.wiring.metrics.figures import Figures, holdings, requests_by_outcome, success_rate
 from gazetteer.wiring.metrics.history import SPANS, History, Period, history
 from gazetteer.wiring.metrics.meter import Meter
 from gazetteer.wiring.operations import HEARTBEAT_SECONDS
-from gazetteer.wiring.status import Status, status
+from gazetteer.wiring.status import Status, as_seen_by, status
 
 router = APIRouter()
 NAVIGATION = [Link("Operations", "Overview", "/operations", 80)]
@@ -52,15 +52,16 @@ def metrics(meter: CurrentMeter) -> Response:
 
 
 @router.get("/api/status", tags=["operations"])
-def get_status(home: CurrentHome) -> Status:
+def get_status(home: CurrentHome, viewer: CurrentViewer) -> Status:
     """What the home holds, each step's backlog and errors, and each index's lag, all counted now."""
-    return status(home)
+    return status(home, viewer)
 
 
 @router.get("/api/operations")
-def get_figures(meter: CurrentMeter) -> Figures:
+def get_figures(meter: CurrentMeter, viewer: CurrentViewer) -> Figures:
     """Much the same as the status, but quick at any size: what is slow to count comes from the latest sample."""
-    return meter.figures(_PATIENCE_SECONDS)
+    figures = meter.figures(_PATIENCE_SECONDS)
+    return figures.model_copy(update={"steps": figures.steps and as_seen_by(viewer, figures.steps)})
 
 
 @router.get("/api/operations/history")
@@ -84,8 +85,8 @@ def add_snapshot(home: CurrentHome) -> Backup:
 
 
 @router.get("/operations", include_in_schema=False)
-def operations_page(request: Request, home: CurrentHome, meter: CurrentMeter, period: Period = "hour") -> Response:
-    figures, past = get_figures(meter), history(home, period)
+def operations_page(request: Request, home: CurrentHome, meter: CurrentMeter, viewer: CurrentViewer, period: Period = "hour") -> Response:
+    figures, past = get_figures(meter, viewer), history(home, period)
     outcomes = requests_by_outcome(figures.totals or {})
     silence = time.time() - (figures.worked_at.timestamp() if figures.worked_at else 0)
     return render(

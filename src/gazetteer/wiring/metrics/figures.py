@@ -7,8 +7,8 @@ from gazetteer.core.model import Model
 from gazetteer.core.steps import StepState
 
 _REQUESTS = "requests_"
-#: The outcomes of a crawler's request that brought what it asked for.
-SUCCESSES = ("ok", "unchanged")
+#: The outcomes of a crawler's request that are no failure. `absent` is a file that we only guessed at.
+SUCCESSES = ("ok", "unchanged", "redirect", "absent")
 
 
 class IndexLag(Model):

@@ -1,0 +1,41 @@
+"""The Python API: the operations of the command line, with lists as tables."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from gazetteer.core.errors import GazetteerError
+from gazetteer.core.home import Home
+from gazetteer.wiring.library.data import Data
+from gazetteer.wiring.library.news import News
+from gazetteer.wiring.library.table import Table
+from gazetteer.wiring.status import Status, status
+
+__all__ = ["Gazetteer", "GazetteerError", "Table"]
+
+
+class Gazetteer:
+    """Opens a home, by default that of the command line. Keyword arguments override its settings.
+
+    A server and commands may use the same home at the same time.
+    """
+
+    def __init__(self, home: str | Path | None = None, **settings: Any) -> None:
+        self._home = Home(home, **settings)
+        self.data = Data(self._home)
+        self.news = News(self._home)
+
+    def status(self) -> Status:
+        return status(self._home)
+
+    def close(self) -> None:
+        """Stops the worker processes that a scan or a crawl started."""
+        self._home.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Gazetteer({str(self._home.path)!r})"

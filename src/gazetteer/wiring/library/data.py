@@ -1,0 +1,87 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gazetteer.core.home import Home
+from gazetteer.core.model import Model
+from gazetteer.data.analysers.models import Relation
+from gazetteer.data.analysers.related.relations import related_datasets
+from gazetteer.data.inventory import Entry, list_datasets
+from gazetteer.data.knowledge.editing import Annotated, Edit, annotate
+from gazetteer.data.lineage.entries import Reached
+from gazetteer.data.lineage.view import lineage
+from gazetteer.data.profile.models import Column, Profile
+from gazetteer.data.profile.show import show
+from gazetteer.data.scan import Scanned, scan
+from gazetteer.data.search.find import search_datasets
+from gazetteer.data.search.models import Result
+from gazetteer.wiring.library.table import Table
+
+
+class _ColumnFacts(Column):
+    nulls: int | None = None
+    distinct: int | None = None
+    mean: float | None = None
+
+
+class _ColumnSource(Model):
+    column: str
+    source_path: str
+    source_column: str
+
+
+@dataclass(frozen=True)
+class Lineage:
+    upstream: Table
+    downstream: Table
+    columns: Table
+
+
+class Data:
+    """A dataset is named by its path, or by any ending of it that no other has."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    def scan(self, *locations: str | Path, list_only: bool = False, excludes: Sequence[str] = ()) -> Scanned:
+        """Remember and scan these folders, buckets or databases, or else all that are known."""
+        return scan(self._home, [str(location) for location in locations], list_only=list_only, excludes=excludes)
+
+    def list(self) -> Table:
+        return Table.of(Entry, list_datasets(self._home).datasets)
+
+    def search(self, query: str, limit: int = 100) -> Table:
+        found = search_datasets(self._home, query, limit=limit, facets=False)
+        return Table.of(Result, found.results, found.total)
+
+    def show(self, dataset: str | Path) -> Profile:
+        return show(self._home, str(dataset))
+
+    def columns(self, dataset: str | Path) -> Table:
+        rows = [
+            _ColumnFacts.model_validate(dict(column.statistics or {}) | dict(column))
+            for column in self.show(dataset).columns
+        ]
+        return Table.of(_ColumnFacts, rows)
+
+    def related(self, dataset: str | Path, limit: int = 100) -> Table:
+        found = related_datasets(self._home, str(dataset), limit)
+        return Table.of(Relation, found.related, found.total)
+
+    def lineage(self, dataset: str | Path, hops: int | None = None) -> Lineage:
+        found = lineage(self._home, str(dataset), hops)
+        sources = [
+            _ColumnSource(column=column.column, source_path=source.path, source_column=source.column)
+            for column in found.columns
+            for source in column.sources
+        ]
+        return Lineage(
+            upstream=Table.of(Reached, found.upstream, found.upstream_total),
+            downstream=Table.of(Reached, found.downstream, found.downstream_total),
+            columns=Table.of(_ColumnSource, sources),
+        )
+
+    def annotate(self, dataset: str | Path, **changes: Any) -> Annotated:
+        """Any of description, owner, team, add_tags, remove_tags, fields, columns and deprecated."""
+        return annotate(self._home, str(dataset), Edit(**changes))

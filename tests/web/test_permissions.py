@@ -1,0 +1,129 @@
+"""Every route, as every role. The routes are found in the application; what each should need is stated here."""
+
+import re
+
+import pytest
+
+from gazetteer.core.home import Home
+from gazetteer.core.viewer import ROLES
+from gazetteer.data.inventory import list_datasets
+from gazetteer.web.gate import PUBLIC_PATHS
+from tests.support.browser import serving
+from tests.support.filled import SECRET, fill_home
+from tests.support.routes import every_route, only_reaching_loopback
+from tests.support.services import wait_until
+from tests.support.team import add_program, add_team, client_for
+
+PUBLIC = {"/healthz", "/sign-in", "/sign-in/provider", "/sign-in/callback", "/static/plotly.min.js"}
+#: The first pattern that matches "METHOD path" gives the least role.
+POLICY = [
+    (r".* /(api|operations)/users|.* (/api)?/operations/snapshots", "admin"),
+    (r"GET ", "viewer"),
+    (r".* (/api)?/account|POST /sign-out|.*/bookmark", "viewer"),
+    (r".*/(sources|outlets|targets)\b", "admin"),
+    (r".*", "editor"),
+]
+
+
+def least_role(method, path):
+    return next(role for pattern, role in POLICY if re.match(pattern, f"{method} {path}"))
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    with Home(tmp_path_factory.mktemp("home"), workers=1) as opened:
+        fill_home(opened, tmp_path_factory.mktemp("input"))
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def team(home):
+    return add_team(home) | {"member": add_program(home, "member", "viewer", ["people"])}
+
+
+@pytest.fixture(scope="module")
+def client(home, team):
+    with only_reaching_loopback(), serving(home) as url, client_for(url) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def routes(home):
+    found = every_route(home)
+    assert len(found) > 100
+    return found
+
+
+def send(client, method, path, headers=None):
+    """Names nothing that exists and has no body, so even an admin's request fetches and changes next to nothing."""
+    return client.request(method, re.sub(r"\{\w+\}", "987654321", path), headers=headers)
+
+
+def test_a_stranger_gets_the_public_paths_only(client, routes):
+    def is_turned_away(answer):
+        return answer.status_code == 401 or answer.headers.get("location", "").startswith("/sign-in")
+
+    assert PUBLIC_PATHS < PUBLIC
+    for headers in ({}, {"authorization": "Bearer gzt_wrong"}, {"cookie": "gazetteer_session=gzt_wrong"}):
+        assert {path for method, path in routes if not is_turned_away(send(client, method, path, headers))} == PUBLIC
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_each_role_may_do_what_the_policy_says_and_no_more(client, team, routes, role):
+    wrong = []
+    for method, path in routes:
+        if path not in PUBLIC:
+            status = send(client, method, path, team[role]).status_code
+            is_allowed = ROLES.index(role) >= ROLES.index(least_role(method, path))
+            if status == 401 or status >= 500 or (status != 403) != is_allowed:
+                wrong.append((method, path, status))
+    assert wrong == []
+
+
+def test_no_write_is_taken_from_another_site(client, team, routes):
+    headers = team["admin"] | {"origin": "https://other.example"}
+    assert {send(client, method, path, headers).status_code for method, path in routes if method != "GET"} == {403}
+
+
+def pages_that_tell(client, headers, routes, home):
+    """Asks every reading route about the restricted datasets, in each way that one can be named."""
+    telling = set()
+    for dataset in list_datasets(home).datasets:
+        if "payroll" in dataset.name or "customers" in dataset.name:
+            named = {"path": dataset.path, "dataset": dataset.path, "q": dataset.name, "column": "project", "explain": 1}
+            for method, path in routes:
+                if method == "GET" and "/news" not in path and path not in PUBLIC:
+                    answer = client.get(re.sub(r"\{\w+\}", str(dataset.id), path), params=named, headers=headers)
+                    assert answer.status_code < 500, path
+                    telling |= {path} if SECRET in answer.text.lower() else set()
+    return telling
+
+
+def test_restricted_values_are_shown_to_their_team_and_admins_only(client, team, routes, home):
+    assert pages_that_tell(client, team["editor"], routes, home) == set()
+    assert {"/data/datasets/{dataset_id}", "/api/data/show"} <= pages_that_tell(client, team["member"], routes, home)
+
+
+@pytest.mark.parametrize("query", [SECRET, f"{SECRET[:5]}*", f"{SECRET[:-1]}x", f"payroll {SECRET}", f'"{SECRET}"'])
+def test_restricted_values_cannot_be_searched_for(client, team, query):
+    def found(role, q=query):
+        answer = client.get("/api/data/search", params={"q": q}, headers=team[role]).json()
+        return [result["name"] for result in answer["results"] if not result["missing"]], answer["corrections"]
+
+    assert found("editor") == ([], {})
+    assert SECRET not in client.get("/api/data/suggestions", params={"q": SECRET[:5]}, headers=team["editor"]).text
+    assert found("member", SECRET)[0] == ["payroll.csv"]
+    assert sorted(found("admin", SECRET)[0]) == ["payroll.csv", "payroll_copy.csv"]
+
+
+def test_an_editor_cannot_make_a_restricted_dataset_their_own(client, home):
+    outsider = add_program(home, "outsider", "editor", ["web"])
+    [payroll] = [dataset for dataset in list_datasets(home).datasets if dataset.name == "payroll.csv"]
+    assert client.patch(f"/api/data/datasets/{payroll.id}/annotation", json={"team": "web"}, headers=outsider).status_code == 403
+
+
+@pytest.mark.parametrize("path", ["/api/status", "/api/operations", "/operations"])
+def test_a_readers_errors_which_may_quote_values_are_for_admins(client, team, path):
+    assert wait_until(lambda: "broken.parquet" in client.get(path, headers=team["admin"]).text)
+    hidden = {role: "Only an admin sees" in client.get(path, headers=team[role]).text for role in ("editor", "admin")}
+    assert hidden == {"editor": True, "admin": False}
