@@ -13,8 +13,9 @@ import pytest
 from gazetteer.core import migrations
 from gazetteer.core.access.users import add_user, list_users
 from gazetteer.core.database import Database, get_fact, set_fact
-from gazetteer.core.home import Home
-from gazetteer.core.recovery.backup import MANIFEST, back_up
+from gazetteer.core.home import RECORD_FILE, Home
+from gazetteer.core.recovery.backup import MANIFEST, RECORD, back_up
+from gazetteer.core.recovery.restoring import restore_record
 from gazetteer.core.recovery.snapshots import keep_snapshots, list_snapshots
 from gazetteer.demo.articles import generate_articles
 from gazetteer.news.importing import import_frames
@@ -89,9 +90,8 @@ def test_a_backup_is_one_moment_though_work_goes_on(home, tmp_path):
     try:
         while len(seen) < 3:
             back_up(home.path, home.database, tmp_path / "b.zip", replace=True, progress=lambda *_: time.sleep(0.01))
-            with zipfile.ZipFile(tmp_path / "b.zip") as archive:
-                record = Path(archive.extract("record.db", tmp_path))
-            with closing(Database(record)) as copy, copy.read() as connection:
+            restored = restore_record(tmp_path / "b.zip", tmp_path / "restored")
+            with closing(Database(Path(restored.home, RECORD_FILE))) as copy, copy.read() as connection:
                 assert get_fact(connection, "first") == get_fact(connection, "last")
                 seen.add(str(get_fact(connection, "first")))
     finally:
@@ -103,7 +103,7 @@ def test_what_is_no_whole_backup_is_refused_and_changes_nothing(home, backup, cl
     whole = backup.read_bytes()
     with zipfile.ZipFile(backup) as archive, zipfile.ZipFile(tmp_path / "newer", "w") as newer:
         newer.writestr(MANIFEST, json.dumps(json.loads(archive.read(MANIFEST)) | {"format": "9999"}))
-        newer.writestr("record.db", b"")
+        newer.writestr(RECORD, b"")
     (tmp_path / "cut").write_bytes(whole[: len(whole) // 2])
     (tmp_path / "altered").write_bytes(whole[:3000] + bytes(64) + whole[3064:])
     (tmp_path / "empty").touch()

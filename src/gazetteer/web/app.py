@@ -38,9 +38,9 @@ def create_app(home: Home, *, exposed: bool = False) -> FastAPI:
         middleware=[
             Middleware(SecurityHeaders),
             Middleware(Observer, meter.traffic, home.settings.log_requests),
+            Middleware(TimeLimit, home),
             Middleware(Gate, home, exposed),
             Middleware(SizeLimit, home.settings.max_request_mb),
-            Middleware(TimeLimit, home),
             *provider_middleware(home),
         ],
     )

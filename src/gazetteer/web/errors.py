@@ -36,7 +36,8 @@ def answer_error(request: Request, error: Exception) -> Response:
 
 def refusal(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
     path = request.scope["path"]
-    request.state.refusal = message = message.encode(errors="replace").decode()
+    message = message.encode(errors="replace").decode()
+    request.scope.setdefault("refusal", message)  # For the log.
     if path.startswith("/api/") or path in ("/metrics", "/healthz"):
         challenge = {"www-authenticate": "Bearer"} if status == 401 else {}
         return JSONResponse({"error": message}, status, {**challenge, **(headers or {})})

@@ -57,6 +57,6 @@ def _log(request: Request, status: int, seconds: float, failure: Exception | Non
         "address": client_address(request),
     }
     if status >= 500:
-        log.error("A request failed: %s", getattr(request.state, "refusal", ""), extra=fields, exc_info=failure)
+        log.error("A request failed: %s", request.scope.get("refusal"), extra=fields, exc_info=failure)
     else:
         log.info("A request was answered", extra=fields)

@@ -1,4 +1,4 @@
-"""A backup is a ZIP file: a manifest, the record as a SQLite file, and the home's other files."""
+"""A backup is a ZIP file: a manifest, the record as a compressed SQLite file, and the home's other files."""
 
 import os
 import tempfile
@@ -17,7 +17,7 @@ from gazetteer.core.model import Model
 from gazetteer.core.progress import Progress, silent
 from gazetteer.core.recovery.copying import copy_record
 
-MANIFEST, RECORD, FILES = "gazetteer-backup.json", "record.db", "files/"
+MANIFEST, RECORD, FILES = "gazetteer-backup.json", "record.db.zst", "files/"
 SNAPSHOTS = "snapshots"
 RECORD_FILES = [RECORD_FILE + ending for ending in ("", "-wal", "-shm", "-journal")]
 #: Names at the top of a home that a backup leaves out: the record goes in apart, and the rest is derived from it.
@@ -53,31 +53,45 @@ def back_up(
             manifest = _write(partial, database, home, list(_home_files(home)), progress)
             partial.replace(file)
     except OSError as error:
-        raise StorageError(f"Cannot write the backup {file}: {error.strerror}. The home is unchanged.") from error
+        advice = "Check the folder's permissions and disk space."
+        raise StorageError(f"Cannot write the backup {file}: {error}. {advice}") from error
     return Backup(file=str(file), size=file.stat().st_size, **dict(manifest))
 
 
 def _write(file: Path, database: Database, home: Path, files: list[Path], progress: Progress) -> Manifest:
-    record, made_at = file.with_name(RECORD), datetime.now(UTC).replace(microsecond=0)
+    record, made_at = file.with_name(RECORD_FILE), datetime.now(UTC).replace(microsecond=0)
     with closing(Database(record)) as copy:
         rows = copy_record(database, copy, progress)
         with copy.read() as connection:
             revision = str(migrations.stored_revision(connection))
     file.touch(mode=0o600)
     with file.open("wb") as stream:
-        with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-            progress("packing", 0, len(files) + 1)
-            archive.write(record, RECORD)
-            for done, path in enumerate(files, 2):
+        with zipfile.ZipFile(stream, "w", strict_timestamps=False) as archive:
+            _pack_record(record, archive, progress)
+            for done, path in enumerate(files, 1):
                 with suppress(FileNotFoundError):  # Someone deleted it meanwhile.
                     archive.write(path, FILES + path.relative_to(home).as_posix())
-                progress("packing", done, len(files) + 1)
+                progress("packing files", done, len(files))
             packed = len(archive.namelist()) - 1
             manifest = Manifest(version=__version__, format=revision, made_at=made_at, rows=rows, files=packed)
             archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
         stream.flush()
         os.fsync(stream.fileno())
     return manifest
+
+
+def _pack_record(record: Path, archive: zipfile.ZipFile, progress: Progress) -> None:
+    """With Zstandard, which is several times as fast as ZIP's own compression."""
+    import pyarrow as pa
+
+    with (
+        record.open("rb") as plain,
+        archive.open(RECORD, "w", force_zip64=True) as member,
+        pa.output_stream(member, compression="zstd") as packed,
+    ):
+        while piece := plain.read(1 << 23):
+            packed.write(piece)
+            progress("packing MB", plain.tell() // 10**6, record.stat().st_size // 10**6)
 
 
 def _home_files(folder: Path, left_out: frozenset[str] = LEFT_OUT) -> Iterator[Path]:

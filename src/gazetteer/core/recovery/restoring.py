@@ -8,6 +8,7 @@ import zlib
 from contextlib import closing, suppress
 from pathlib import Path
 
+import pyarrow as pa
 from pydantic import ValidationError
 from sqlalchemy import inspect
 
@@ -66,7 +67,7 @@ def restore_record(file: Path, home: Path, *, replace: bool = False, progress: P
             )
         _unpack(file, Path(scratch), progress)
         previous = _move_remains(home, target) if is_damaged else _save_present(home, target, progress)
-        with closing(Database(Path(scratch, RECORD))) as source:
+        with closing(Database(Path(scratch, RECORD_FILE))) as source:
             copy_record(source, target, progress)
         notes = _place_files(Path(scratch, FILES), home)
     return Restored(home=str(home), previous=previous, notes=notes, **dict(manifest))
@@ -107,6 +108,9 @@ def _unpack(file: Path, scratch: Path, progress: Progress) -> None:
                 Path(archive.extract(name, scratch)).chmod(0o700 if name.endswith("/") else 0o600)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(f"The backup {file} is damaged ({error}). The home is unchanged.") from None
+    with pa.input_stream(scratch / RECORD, compression="zstd") as packed, (scratch / RECORD_FILE).open("wb") as plain:
+        shutil.copyfileobj(packed, plain, 1 << 23)
+    (scratch / RECORD).unlink()
 
 
 def _is_damaged(database: Database) -> bool:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, TypeAlias, cast
 
-from sqlalchemy import TableClause, literal, select
+from sqlalchemy import TableClause, func, literal, select
 
 from gazetteer.core import display
 from gazetteer.core.database import Database
@@ -62,7 +62,7 @@ def take_snapshot(home: Path, database: Database, reason: Reason, progress: Prog
         if max(path.stat().st_mtime for path in (abandoned, *abandoned.iterdir())) < time.time() - 3600:
             shutil.rmtree(abandoned)
     # A snapshot must never be what fills the record's disk.
-    needed, free = 2 * (database.file.stat().st_size if database.file else 0), shutil.disk_usage(folder).free
+    needed, free = 2 * _size(database), shutil.disk_usage(folder).free
     if free < needed:
         raise StorageError(
             f"A snapshot in {folder} needs {display.size(needed)} for a moment, and {display.size(free)} is free. "
@@ -92,6 +92,13 @@ def holds_anything(database: Database) -> bool:
     with database.read() as connection:
         tables = [TableClause(name) for name in table_names(connection) if name not in _HOUSEKEEPING]
         return any(connection.scalar(select(literal(1)).select_from(table).limit(1)) for table in tables)
+
+
+def _size(database: Database) -> int:
+    if database.file:
+        return database.file.stat().st_size
+    with database.read() as connection:
+        return int(connection.execute(select(func.pg_database_size(func.current_database()))).scalar_one())
 
 
 def _scheduled(home: Home) -> list[Snapshot]:

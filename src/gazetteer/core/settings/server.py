@@ -18,7 +18,7 @@ class ServerSettings(Section):
         "Setting it makes sign-in necessary.",
     )
     admin_password: SecretStr | None = Field(
-        None, description="If the home has no users, `serve` adds the user `admin` with this password."
+        None, min_length=10, description="If the home has no users, `serve` adds the user `admin` with this password."
     )
     metrics_token: SecretStr | None = Field(
         None, min_length=16, description="A bearer token that opens `/metrics` and nothing else."

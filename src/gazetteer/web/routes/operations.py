@@ -22,8 +22,6 @@ from gazetteer.wiring.status import Status, as_seen_by, status
 
 router = APIRouter()
 NAVIGATION = [Link("Operations", "Overview", "/operations", 80)]
-# A person would rather wait a moment than see figures from a while ago.
-_PATIENCE_SECONDS = 1
 
 
 async def _meter(request: Request) -> Meter:
@@ -60,7 +58,7 @@ def get_status(home: CurrentHome, viewer: CurrentViewer) -> Status:
 @router.get("/api/operations")
 def get_figures(meter: CurrentMeter, viewer: CurrentViewer) -> Figures:
     """Much the same as the status, but quick at any size: what is slow to count comes from the latest sample."""
-    figures = meter.figures(_PATIENCE_SECONDS)
+    figures = meter.figures()
     return figures.model_copy(update={"steps": figures.steps and as_seen_by(viewer, figures.steps)})
 
 

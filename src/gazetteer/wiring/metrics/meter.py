@@ -23,6 +23,7 @@ from gazetteer.wiring.parts import INDEXES, STEPS
 from gazetteer.wiring.status import totals
 
 RECORD_EVERY_SECONDS = 30
+_PATIENCE_SECONDS = 0.5
 log = logging.getLogger(__name__)
 
 
@@ -36,16 +37,16 @@ class Meter:
         prometheus_client.ProcessCollector(namespace="gazetteer", registry=self._registry)
         self.traffic = Traffic(self._registry)
 
-    def figures(self, patience: float = 0.1) -> Figures:
-        """Totals and steps that take longer than `patience` to count come from the count before."""
+    def figures(self) -> Figures:
+        """Totals and steps that are slow to count come from the count before."""
         home = self._home
         with home.read() as connection:
             lags = {index.name: lag(connection, index.name) for index in INDEXES}
             worked_at = last_worked(connection)
         snapshots = list_snapshots(home.path, limit=1).snapshots
         return Figures(
-            totals=self._totals.get(patience),
-            steps=self._steps.get(patience),
+            totals=self._totals.get(_PATIENCE_SECONDS),
+            steps=self._steps.get(_PATIENCE_SECONDS),
             indexes=[IndexLag(index=name, waiting=size, lag_seconds=round(age, 1)) for name, (size, age) in lags.items()],
             worked_at=worked_at,
             snapshot_at=snapshots[0].taken_at if snapshots else None,
@@ -73,7 +74,7 @@ class Meter:
 
     def _record(self) -> None:
         try:
-            record(self._home, self.figures(patience=0.5).levels(), self.traffic.take_recent())
+            record(self._home, self.figures().levels(), self.traffic.take_recent())
         except StorageError as error:
             log.warning("The history of metrics has a gap: %s", error)
 

@@ -21,7 +21,7 @@ class Sampled(Generic[T]):
         self._value: T | None = None
         self._stale_at = 0.0
         self._measuring = threading.Thread()
-        self._started = 0.0
+        self._started = self._took = 0.0
         self._lock = threading.Lock()
 
     def get(self, patience: float) -> T | None:
@@ -32,7 +32,8 @@ class Sampled(Generic[T]):
                 self._measuring = threading.Thread(target=self._refresh, name="sampling", daemon=True)
                 self._measuring.start()
             measuring = self._measuring
-        measuring.join(max(0.0, self._started + patience - time.monotonic()))
+        if self._took < patience:
+            measuring.join(max(0.0, self._started + patience - time.monotonic()))
         return self._value
 
     def _refresh(self) -> None:
@@ -41,5 +42,5 @@ class Sampled(Generic[T]):
         except GazetteerError as error:
             self._value = None
             log.warning("Metrics were not measured: %s", error)
-        now = time.monotonic()
-        self._stale_at = now + min(_REST * (now - self._started), _LONGEST_REST_SECONDS)
+        self._took = time.monotonic() - self._started
+        self._stale_at = time.monotonic() + min(_REST * self._took, _LONGEST_REST_SECONDS)
