@@ -19,8 +19,8 @@ PUBLIC = {"/healthz", "/sign-in", "/sign-in/provider", "/sign-in/callback", "/st
 POLICY = [
     (r".* /(api|operations)/users|.* (/api)?/operations/snapshots", "admin"),
     (r"GET ", "viewer"),
-    (r".* (/api)?/account|POST /sign-out|.*/bookmark", "viewer"),
-    (r".*/(sources|outlets|targets)\b", "admin"),
+    (r".* (/api)?/account|POST /sign-out|.*/bookmark|.*/analyse$", "viewer"),
+    (r".*/(sources|outlets|outlet-lists|page-requests|logs|proto|targets)\b", "admin"),
     (r".*", "editor"),
 ]
 
@@ -90,7 +90,13 @@ def pages_that_tell(client, headers, routes, home):
     telling = set()
     for dataset in list_datasets(home).datasets:
         if "payroll" in dataset.name or "customers" in dataset.name:
-            named = {"path": dataset.path, "dataset": dataset.path, "q": dataset.name, "column": "project", "explain": 1}
+            named = {
+                "path": dataset.path,
+                "dataset": dataset.path,
+                "q": dataset.name,
+                "column": "project",
+                "explain": 1,
+            }
             for method, path in routes:
                 if method == "GET" and "/news" not in path and path not in PUBLIC:
                     answer = client.get(re.sub(r"\{\w+\}", str(dataset.id), path), params=named, headers=headers)
@@ -119,7 +125,10 @@ def test_restricted_values_cannot_be_searched_for(client, team, query):
 def test_an_editor_cannot_make_a_restricted_dataset_their_own(client, home):
     outsider = add_program(home, "outsider", "editor", ["web"])
     [payroll] = [dataset for dataset in list_datasets(home).datasets if dataset.name == "payroll.csv"]
-    assert client.patch(f"/api/data/datasets/{payroll.id}/annotation", json={"team": "web"}, headers=outsider).status_code == 403
+    assert (
+        client.patch(f"/api/data/datasets/{payroll.id}/annotation", json={"team": "web"}, headers=outsider).status_code
+        == 403
+    )
 
 
 @pytest.mark.parametrize("path", ["/api/status", "/api/operations", "/operations"])

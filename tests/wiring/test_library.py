@@ -77,4 +77,4 @@ def test_the_example_in_the_docs_runs(filled, monkeypatch):
     [example] = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/interfaces.md").read_text(), re.S)
     exec(example, names := {})
     names["g"].close()
-    assert names["by_month"]["count"].tolist() == [6]
+    assert names["by_month"]["count"].tolist() == [0, 0, 6]
