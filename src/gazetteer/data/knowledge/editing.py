@@ -159,7 +159,11 @@ def _check_columns(connection: Connection, dataset: Row[Any], names: list[str]) 
     schemas = connection.scalars(select(readings.c.columns).join(members).where(members.c.dataset_id == dataset.id))
     known = {column["name"] for schema in schemas for column in schema}
     for name in names:
-        if not line(name, "A column's name", 2000) or "\0" in name or (known and name not in known):
+        if (
+            not line(name, "A column's name", 2000)
+            or "\0" in name
+            or (known and known.isdisjoint([name, name.partition(".")[0]]))
+        ):
             close = get_close_matches(name, known, n=1)
             hint = f"Did you mean '{close[0]}'?" if close else "`gazetteer data show` lists its columns."
             raise InputError(f"{dataset.path} has no column '{name}'. {hint}")

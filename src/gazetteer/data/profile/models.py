@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, TypeAlias
 
+from pydantic import Field
+
 from gazetteer.core.model import Model
 from gazetteer.data.analysers.models import ColumnProfile, Key, Value
 from gazetteer.data.knowledge.store import Annotation
@@ -9,6 +11,10 @@ from gazetteer.data.profile.links import OutsideLink
 
 #: Read from the data; taken over from another member; stated by the source or a pipeline; written by a person.
 Origin: TypeAlias = Literal["analysed", "propagated", "declared", "person"]
+
+
+def first_given(*candidates: tuple[str | None, Origin]) -> tuple[str | None, Origin | None]:
+    return next((candidate for candidate in candidates if candidate[0]), (None, None))
 
 
 class Column(Model):
@@ -19,6 +25,8 @@ class Column(Model):
     description: str | None = None
     description_origin: Origin | None = None
     statistics: ColumnProfile | None = None
+    #: The innermost fields of a struct, with dotted names. They have the statistics.
+    fields: list["Column"] = Field(default_factory=list)
 
 
 class Description(Model):
@@ -104,7 +112,7 @@ class Profile(Model):
     #: The most plausible first.
     keys: list[list[str]]
     key_evidence: list[Key]
-    #: Rows in the order of `columns`.
+    sample_columns: list[str]
     samples: list[list[Value]]
     tokens: list[str]
     #: Whether samples, values and tokens were left out because the viewer may not see them.

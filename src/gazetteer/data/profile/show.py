@@ -17,8 +17,9 @@ from gazetteer.data.lookup import Found, find
 from gazetteer.data.paths import last_part
 from gazetteer.data.profile.code.recipe import recipe_for
 from gazetteer.data.profile.code.snippets import snippets
+from gazetteer.data.profile.columns import columns_of
 from gazetteer.data.profile.links import outside_links
-from gazetteer.data.profile.models import Access, Column, Description, Origin, Profile, Reading, Snippet
+from gazetteer.data.profile.models import Access, Description, Origin, Profile, Reading, Snippet, first_given
 from gazetteer.data.tables import members, readings, sources
 
 
@@ -90,8 +91,8 @@ def _profile(home: Home, connection: Connection, viewer: Viewer, found: Found, m
     said, stated = annotation_of(connection, dataset.id), declared(connection, [dataset.id]).get(dataset.id, Declared())
     source = connection.execute(select(sources).where(sources.c.id == dataset.source_id)).first()
     descriptions = _descriptions(said, stated, read)
-    columns = _columns(said, stated, read, content)
-    owner, owner_origin = _first((said.owner, "person"), (stated.owner, "declared"), (dataset.owner, "analysed"))
+    columns = columns_of(said, stated, read, content)
+    owner, owner_origin = first_given((said.owner, "person"), (stated.owner, "declared"), (dataset.owner, "analysed"))
     path, name = (own.path, last_part(own.path)) if own else (dataset.path, dataset.name)
     return Profile(
         id=dataset.id,
@@ -124,6 +125,7 @@ def _profile(home: Home, connection: Connection, viewer: Viewer, found: Found, m
         columns=columns,
         keys=[key.columns for key in content.keys] if content else [],
         key_evidence=content.keys if content else [],
+        sample_columns=[column.name for column in content.columns] if content and content.samples else [],
         samples=content.samples if content else [],
         tokens=content.tokens if content else [],
         values_hidden=bool(content) and not may_see,
@@ -132,10 +134,6 @@ def _profile(home: Home, connection: Connection, viewer: Viewer, found: Found, m
         code=_code(connection, found, read, content) if read and read is member else [],
         links=outside_links(home.settings, "dataset", path=path, name=name, id=str(dataset.id), owner=owner),
     )
-
-
-def _first(*candidates: tuple[str | None, Origin]) -> tuple[str | None, Origin | None]:
-    return next((candidate for candidate in candidates if candidate[0]), (None, None))
 
 
 def _descriptions(said: Annotation, stated: Declared, read: Row[Any] | None) -> list[Description]:
@@ -147,33 +145,6 @@ def _descriptions(said: Annotation, stated: Declared, read: Row[Any] | None) -> 
         candidates.append((read.description, "declared", read.details.get("description_source", "the source")))
     distinct = {text: Description(text=text, origin=origin, by=by) for text, origin, by in reversed(candidates) if text}
     return list(reversed(distinct.values()))
-
-
-def _columns(said: Annotation, stated: Declared, read: Row[Any] | None, content: ContentProfile | None) -> list[Column]:
-    schema = read.columns if read else [column.model_dump() for column in stated.columns]
-    schema = schema or [{"name": name, "type": None} for name in said.columns]
-    by_pipeline = {column.name.lower(): column.description for column in stated.columns}
-    statistics = {column.name: column for column in content.columns} if content else {}
-    columns = []
-    for column in schema:
-        name = column["name"]
-        text, origin = _first(
-            (said.columns.get(name), "person"),
-            (by_pipeline.get(name.lower()) or column.get("description"), "declared"),
-        )
-        counted = statistics.get(name)
-        kind = counted.sensitive.kind if counted and counted.sensitive else None
-        columns.append(
-            Column(
-                name=name,
-                type=column["type"],
-                sensitive=kind,
-                description=text,
-                description_origin=origin,
-                statistics=counted,
-            )
-        )
-    return columns
 
 
 def _reading(read: Row[Any], content: ContentProfile | None, may_see: bool) -> Reading:

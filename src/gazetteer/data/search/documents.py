@@ -40,9 +40,12 @@ def documents(connection: Connection, condition: ColumnElement[bool]) -> pl.Data
         "labels": pl.select(
             pl.concat_list(_labelled(name, lists[name]) for name in _FILTERED).list.unique()
         ).to_series(),
-        places.NAME.whole: _each(lists[places.NAME.field], _run_together, _without_suffix, _last_part),
-        places.COLUMNS.whole: _each(lists[places.COLUMNS.field], _run_together),
-        **{field: _each(lists[field], _split, _plain) for field in _WORDED if lists[field].list.len().sum()},
+        **{place.whole: _each(lists[place.field], *_WHOLES[place.field]) for place in places.PLACES if place.whole},
+        **{
+            field: _each(lists[field], _split, _plain, *_WHOLES.get(field, ()))
+            for field in _WORDED
+            if lists[field].list.len().sum()
+        },
         **{field: lists[field] for field in (*labels.COUNTED_LABELS, "audience")},
     }
     return pl.DataFrame(columns)
@@ -86,7 +89,7 @@ def _card(entry: Entry, texts: dict[str, list[str]], factors: list[tuple[str, fl
         "format": dataset.format,
         "members": dataset.members,
         "rows": dataset.rows,
-        "width": len(texts[places.COLUMNS.field]) or None,
+        "width": len(entry.columns) or None,
         "size": dataset.size,
         "modified_at": iso_time(dataset.modified_at),
         "owner": entry.owner,
@@ -151,3 +154,7 @@ def _last_part(names: pl.Series) -> pl.Series:
 def _path_parts(paths: pl.Series) -> pl.Series:
     whole_parts = word_columns.fold(paths).str.replace_all(r"\s", "_")
     return whole_parts.str.replace_all(PART_SEPARATORS, " ").str.replace_all(".", " .", literal=True)
+
+
+#: The ways in which a name or a column counts as one token. They are words of its place too.
+_WHOLES = {places.NAME.field: (_run_together, _without_suffix, _last_part), places.COLUMNS.field: (_run_together,)}

@@ -1,6 +1,7 @@
 """All that search knows of a dataset, gathered from the record."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,12 +9,14 @@ from sqlalchemy import Connection, select
 from sqlalchemy.sql import ColumnElement
 
 from gazetteer.data.analysers.profiles import ContentTerms, content_terms
+from gazetteer.data.clusters.tables import clusters
 from gazetteer.data.knowledge.store import Annotation, annotations_of
 from gazetteer.data.knowledge.teams import teams_of, teams_of_people
 from gazetteer.data.lineage.facts import Declared, Usage, declared, usage
 from gazetteer.data.search import places
 from gazetteer.data.tables import datasets, members, readings, sources
 
+_TYPE_PIECE = re.compile(r"(\w+)<|([^<>,:]+): |(>)")
 _NO_CONTENT = ContentTerms([], [], [], False)
 
 
@@ -39,6 +42,8 @@ class Stored(NamedTuple):
     columns: list[dict[str, Any]] | None
     description: str | None
     details: dict[str, Any] | None
+    #: The names among a cluster's dimension values.
+    member_words: str | None
 
 
 @dataclass(slots=True)
@@ -68,6 +73,11 @@ class Entry:
         return [column["name"] for column in self.dataset.columns or ()] or [c.name for c in self.declared.columns]
 
     @property
+    def nested_columns(self) -> list[str]:
+        nested = (column for column in self.dataset.columns or () if "struct<" in column["type"])
+        return [name for column in nested for name in _fields_of(column["name"], column["type"])]
+
+    @property
     def sensitivity(self) -> list[str]:
         return [*self.content.sensitive, "flagged"] if self.annotation.sensitive else self.content.sensitive
 
@@ -88,14 +98,15 @@ class Entry:
         dataset, said = self.dataset, self.annotation
         column_notes = [column.get("description") for column in dataset.columns or ()]
         column_notes += [column.description for column in self.declared.columns]
+        column_notes += (dataset.details or {}).get("nested_descriptions", {}).values()
         custom = [f"{name}: {value}" for name, value in said.fields.items()]
         return {
             places.NAME.field: [dataset.name],
             places.PATH.field: [self.short_path],
             places.TAGS.field: self.tags,
             places.DESCRIPTION.field: _distinct([said.description, self.declared.description, dataset.description]),
-            places.COLUMNS.field: self.columns,
-            places.MEMBERS.field: [],
+            places.COLUMNS.field: self.columns + self.nested_columns,
+            places.MEMBERS.field: (dataset.member_words or "").split(),
             places.TYPES.field: _distinct([*self.message_types, dataset.format]),
             places.NOTES.field: _distinct([*said.columns.values(), *column_notes, *custom, said.deprecated]),
             places.ENTITIES.field: [*self.content.entities, *self.content.sensitive],
@@ -107,11 +118,11 @@ class Entry:
 
 def load_entries(connection: Connection, condition: ColumnElement[bool]) -> list[Entry]:
     """The live datasets that meet a condition on their id."""
-    others = {"source": sources.c.location, "error": members.c.error}
+    others = {"source": sources.c.location, "error": members.c.error, "member_words": clusters.c.words}
     others |= {name: readings.c[name] for name in ("columns", "description", "details")}
     found = connection.execute(
         select(*(others[name] if name in others else datasets.c[name] for name in Stored._fields))
-        .select_from(datasets.outerjoin(sources))
+        .select_from(datasets.outerjoin(sources).outerjoin(clusters))
         .outerjoin(members, members.c.id == datasets.c.sample_member_id)
         .outerjoin(readings, readings.c.member_id == datasets.c.sample_member_id)
         .where(condition, datasets.c.state == "live")
@@ -136,6 +147,19 @@ def load_entries(connection: Connection, condition: ColumnElement[bool]) -> list
         )
         for row in rows
     ]
+
+
+def _fields_of(column: str, arrow_type: str) -> Iterator[str]:
+    """`struct<a: list<item: struct<b: int64>>>` gives `column.a` and `column.a.b`."""
+    names, brackets = [column], []
+    for opener, name, closer in _TYPE_PIECE.findall(arrow_type):
+        if opener:
+            brackets.append(opener)
+        elif closer and brackets:
+            brackets.pop()
+        elif name and brackets[-1:] == ["struct"]:
+            names[brackets.count("struct") :] = [name.strip()]
+            yield ".".join(names)
 
 
 def _distinct(texts: Iterable[str | None]) -> list[str]:

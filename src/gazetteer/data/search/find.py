@@ -4,14 +4,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from gazetteer.core.errors import InputError
 from gazetteer.core.home import Home
-from gazetteer.core.index.engine import ByScore, Hits
+from gazetteer.core.index.engine import ByField, Hits
 from gazetteer.core.index.indexer import open_index
 from gazetteer.core.viewer import OWNER, Viewer
 from gazetteer.data.search.facets import Facets, count_facets
 from gazetteer.data.search.index import INDEX
 from gazetteer.data.search.language import understand
 from gazetteer.data.search.models import Results
-from gazetteer.data.search.ranking import contests, matching, points_of, scored
+from gazetteer.data.search.ranking import Ranking
 from gazetteer.data.search.results import best_hits, results_of
 from gazetteer.data.search.typos import correct
 
@@ -39,18 +39,18 @@ def search_datasets(
     searcher = open_index(home, INDEX)
     asked = understand(home, searcher, viewer, query)
 
-    def attempt(*, relaxed: bool = False) -> tuple[Hits, Future[Facets] | None]:
-        match = matching(asked, viewer, relaxed=relaxed)
-        counting = _COUNTERS.submit(count_facets, searcher, match) if facets else None
-        return best_hits(searcher, scored(match, contests(asked, viewer)), limit, offset), counting
+    def attempt(*, relaxed: bool = False) -> tuple[Ranking, Hits, Future[Facets] | None]:
+        ranking = Ranking(asked, viewer, relaxed=relaxed)
+        counting = _COUNTERS.submit(count_facets, searcher, ranking.match) if facets else None
+        return ranking, best_hits(searcher, ranking.scored(), limit, offset), counting
 
-    hits, counting = attempt()
+    ranking, hits, counting = attempt()
     corrections = correct(searcher, viewer, asked) if forgive and not hits.total else {}
     if corrections:
-        hits, counting = attempt()
-    if relaxed := forgive and not hits.total and len(asked.required()) in _RELAXABLE:
-        hits, counting = attempt(relaxed=True)
-    points = points_of(searcher, contests(asked, viewer), hits.ids) if explain else None
+        ranking, hits, counting = attempt()
+    if relaxed := forgive and not hits.total and len(set(asked.required())) in _RELAXABLE:
+        ranking, hits, counting = attempt(relaxed=True)
+    points = ranking.points_of(searcher, hits.ids) if explain else None
     return Results(
         query=query,
         total=hits.total,
@@ -65,4 +65,4 @@ def matching_ids(home: Home, query: str, *, viewer: Viewer = OWNER, limit: int =
     """Exactly what a saved search selects: nothing is corrected or let go."""
     searcher = open_index(home, INDEX)
     asked = understand(home, searcher, viewer, query)
-    return searcher.search(scored(matching(asked, viewer), []), ByScore("weight"), limit).ids
+    return searcher.search(Ranking(asked, viewer).match, ByField("weight"), limit).ids

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from gazetteer.core.index.engine import ByField, Searcher
-from gazetteer.core.query.tree import And, AnyOf, Node, Or, Phrase, Term, all_of, any_of
+from gazetteer.core.query.tree import NOTHING, And, AnyOf, Everything, Node, Or, Phrase, Term, all_of, any_of
 from gazetteer.core.viewer import Viewer
 from gazetteer.data.search import places
 from gazetteer.data.search.language import Asked
@@ -15,10 +15,13 @@ from gazetteer.data.search.words import Word, either, worth
 
 #: Far above what words and signals can add up to, so that an exact name is always first.
 _EXACT_NAME, _NAME_IN_OTHER_NUMBER = 4000, 1000
+#: For a query of filters alone, so that the factors have something to multiply.
 _MATCH = 1.0
 #: For each word of a run that is a whole name. A whole column stays below a description.
 _WHOLE_NAME, _WHOLE_COLUMN, _WHOLE_COLUMN_PER_FURTHER_WORD = 3, 1, 2
 _LONGEST_RUN = 5
+#: Further keywords still match and earn their places, but no more.
+_LONGEST_SCORED = 10
 _WHOLE_NAMES, _WHOLE_COLUMNS = str(places.NAME.whole), str(places.COLUMNS.whole)
 
 
@@ -32,45 +35,55 @@ class Award(NamedTuple):
 Contest: TypeAlias = list[Award]
 
 
-def matching(asked: Asked, viewer: Viewer, *, relaxed: bool = False) -> Node:
+class Ranking:
     """With `relaxed`, one of the keywords may be missing."""
-    found = [word.anywhere(viewer) for word in asked.required()]
-    if relaxed:
-        keywords = any_of(all_of(found[:left_out] + found[left_out + 1 :]) for left_out in range(len(found)))
-    elif len(found) > 1:
-        keywords = Or((all_of(found), _run_is(_WHOLE_NAMES, asked.keywords())))
-    else:
-        keywords = all_of(found)
-    return all_of([keywords, asked.tree(lambda word: word.anywhere(viewer), asked.besides_keywords())])
+
+    def __init__(self, asked: Asked, viewer: Viewer, *, relaxed: bool = False) -> None:
+        keywords, required, meaningful = asked.keywords(), asked.required(), asked.meaningful()
+        # `invoice line` is the name of `invoiceline.csv`, though neither word stands in it by itself.
+        run_together = _run_is(_WHOLE_NAMES, keywords) if len(keywords) > 1 else NOTHING
+        by_word = {
+            word: _best_place(word, viewer, run_together if word in required else NOTHING) for word in meaningful
+        }
+        found = [either(award.condition for award in by_word[word]) for word in dict.fromkeys(required)]
+        if relaxed:
+            found = [any_of(all_of(found[:out] + found[out + 1 :]) for out in range(len(found)))]
+        others = asked.tree(lambda word: word.anywhere(viewer), asked.besides_keywords())
+        #: What is counted.
+        self.match = all_of([*found, others])
+        # A word that must match is scored as it is matched, which saves the engine a pass.
+        self._required = [] if relaxed else [by_word.pop(word) for word in dict.fromkeys(required)]
+        self._filter = self.match if relaxed else others
+        self._optional = [
+            *_exact_name(keywords),
+            *by_word.values(),
+            *(_side_by_side(first, second) for first, second in pairwise(keywords[:_LONGEST_SCORED])),
+            *(_whole(run) for run in _runs(keywords[:_LONGEST_SCORED])),
+            *(_whole([word]) for word in meaningful if word not in keywords),
+        ]
+
+    def scored(self) -> Node:
+        parts = [_winner(contest) for contest in self._required]
+        if not parts or self._filter != Everything():
+            parts.append(worth(self._filter, 0 if parts else _MATCH))
+        return And(tuple(parts), optional=tuple(map(_winner, self._optional)))
+
+    def points_of(self, searcher: Searcher, ids: list[int]) -> dict[int, list[Reason]]:
+        """Asks the engine about each award by itself, so the explanation cannot differ from the ranking."""
+        earned = {key: [] if self._required else [Reason(reason="it matches", value=_MATCH)] for key in ids}
+        for contest in (*self._required, *self._optional):
+            waiting = set(ids)
+            for award in contest:
+                among = And((AnyOf("id", tuple(waiting)), award.condition))
+                for winner in searcher.search(among, ByField("id"), len(waiting)).ids if waiting else ():
+                    earned[winner].append(Reason(reason=award.reason, value=award.points))
+                    waiting.remove(winner)
+        return earned
 
 
-def contests(asked: Asked, viewer: Viewer) -> list[Contest]:
-    keywords, words = asked.keywords(), asked.meaningful()
-    return [
-        *_exact_name(keywords),
-        *(_best_place(word, viewer) for word in words),
-        *(_side_by_side(first, second) for first, second in pairwise(keywords)),
-        *(_whole(run) for run in _runs(keywords)),
-        *(_whole([word]) for word in words if word not in keywords),
-    ]
-
-
-def scored(match: Node, awards: list[Contest]) -> Node:
-    best = (Or(tuple(worth(award.condition, award.points) for award in contest), best_only=True) for contest in awards)
-    return And((worth(match, _MATCH),), optional=tuple(best))
-
-
-def points_of(searcher: Searcher, awards: list[Contest], ids: list[int]) -> dict[int, list[Reason]]:
-    """Asks the engine about each award by itself, so the explanation cannot differ from the ranking."""
-    earned = {dataset_id: [Reason(reason="it matches", value=_MATCH)] for dataset_id in ids}
-    for contest in awards:
-        waiting = set(ids)
-        for award in contest:
-            among = And((AnyOf("id", tuple(waiting)), award.condition))
-            for winner in searcher.search(among, ByField("id"), len(waiting)).ids if waiting else ():
-                earned[winner].append(Reason(reason=award.reason, value=award.points))
-                waiting.remove(winner)
-    return earned
+def _winner(contest: Contest) -> Node:
+    awards = tuple(worth(award.condition, award.points) for award in contest)
+    return Or(awards, best_only=True) if len(awards) > 1 else awards[0]
 
 
 def _exact_name(keywords: list[Word]) -> Iterator[Contest]:
@@ -81,9 +94,13 @@ def _exact_name(keywords: list[Word]) -> Iterator[Contest]:
         ]
 
 
-def _best_place(word: Word, viewer: Viewer) -> Contest:
+def _best_place(word: Word, viewer: Viewer, also_name: Node) -> Contest:
     return [
-        Award(f"'{word.text}' in the {place.label}", place.points, either([word.in_place(place, viewer)]))
+        Award(
+            f"'{word.text}' in the {place.label}",
+            place.points,
+            either([word.in_place(place, viewer), also_name]) if place is places.NAME else word.in_place(place, viewer),
+        )
         for place in word.places
     ]
 

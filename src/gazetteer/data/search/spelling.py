@@ -33,7 +33,7 @@ _NOT_PLURAL = frozenset({"news", "aws", "dns", "gps", "ios", "sms", "gas", "has"
 
 def opened(text: str) -> str:
     """`albumId2` becomes `album Id 2`. Only spaces are added."""
-    if text.isalpha() and text.islower():
+    if text.isdigit() or (text.isalpha() and text[1:].islower()):
         return text
     text = open_identifiers(text)
     for change in DIGIT_CHANGES:

@@ -34,7 +34,12 @@ def suggest(home: Home, typed: str, *, viewer: Viewer = OWNER) -> Suggestions:
         return Suggestions(suggestions=[_query(f"{before}{qualifier}:{quote(value)}", qualifier) for value in values])
     names = [name for name in QUALIFIERS if start and not qualifier and name.startswith(start)]
     completions = [_query(f"{before}{name}:", QUALIFIERS[name]) for name in names[:2]]
-    results = _results(home, typed + "*" * bool(start), viewer) if len(start) not in range(1, _SHORTEST) else []
+    results: list[Result] = []
+    if len(start) >= _SHORTEST and not qualifier:
+        # Names alone are far quicker to search, and they would rank first anyway.
+        results = _results(home, f"{before}name:{start}*", viewer)
+    if len(results) < _DATASETS and len(start) not in range(1, _SHORTEST):
+        results = _results(home, typed + "*" * bool(start), viewer)
     lead = typed.removesuffix(start)
     completions += [_query(lead + word, place) for word, place in _words(results, start, whole=qualifier == "column")]
     datasets = [Suggestion(kind="dataset", text=r.name, detail=r.short_path, dataset_id=r.id) for r in results]

@@ -60,8 +60,7 @@ def _nearest(searcher: Searcher, viewer: Viewer, word: Word, others: Node) -> st
 
 def _near(word: Word, place: Place, edits: int, viewer: Viewer) -> Node:
     forms = numbers(word.text)[:2] if edits == 1 and len(word.text) > _SHORTEST + 1 else [word.text]
-    fields = filter(None, (place.field, place.whole))
-    return permitted(any_of(Fuzzy(field, form, edits) for field in fields for form in forms), place, viewer)
+    return permitted(any_of(Fuzzy(place.field, form, edits) for form in forms), place, viewer)
 
 
 def _closest(typed: str, place: Place, cards: list[Card]) -> str:

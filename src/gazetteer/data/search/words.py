@@ -40,18 +40,13 @@ class Word:
     def in_field(self, field: str) -> Node:
         return any_of(match_tokens(field, run, prefix=self.prefix) for run in self.runs)
 
-    def as_whole(self, field: str) -> Node:
-        return any_of(match_tokens(field, run, prefix=self.prefix) for run in self.runs if len(run) == 1)
-
     def in_place(self, place: Place, viewer: Viewer) -> Node:
         found = self.in_field(place.field)
-        if place == places.PATH and "/" in self.text:
-            as_parts = match_tokens("parts", path_parts(self.text), prefix=self.prefix)
-            return as_parts if self.only else Or((found, as_parts))
-        if place == places.PATH and self.only:
-            # A folder above the source is no word of the path, but it can be asked for by name.
-            return Or((found, match_tokens("parts", path_parts(self.text), prefix=self.prefix)))
-        return Or((found, self.as_whole(place.whole))) if place.whole else permitted(found, place, viewer)
+        if place is not places.PATH or not (self.only or "/" in self.text):
+            return permitted(found, place, viewer)
+        # The parts include the folders above the source, which are no words of the path.
+        as_parts = match_tokens("parts", path_parts(self.text), prefix=self.prefix)
+        return as_parts if self.only and "/" in self.text else either([found, as_parts])
 
     def anywhere(self, viewer: Viewer) -> Node:
         return either(self.in_place(place, viewer) for place in self.places)
@@ -59,18 +54,14 @@ class Word:
 
 def permitted(found: Node, place: Place, viewer: Viewer) -> Node:
     """Every query on a place goes through here, so that no one matches content that they may not see."""
-    if place != places.CONTENT or viewer.may_see_content(False, None):
+    if place is not places.CONTENT or viewer.may_see_content(False, None):
         return found
     return And((found, AnyOf("audience", tuple(audience(True, viewer.teams)))))
 
 
 def either(parts: Iterable[Node]) -> Node:
     """One flat union, which the engines run much faster than nested ones."""
-    flat: list[Node] = []
-    for part in parts:
-        inner = either(part.parts) if isinstance(part, Or) else part
-        flat += inner.parts if isinstance(inner, Or) else [inner]
-    return any_of(flat)
+    return any_of(inner for part in parts for inner in (part.parts if isinstance(part, Or) else [part]))
 
 
 def worth(part: Node, points: float) -> Node:

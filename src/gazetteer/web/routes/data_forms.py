@@ -11,7 +11,7 @@ from gazetteer.core.home import Home
 from gazetteer.core.viewer import Viewer
 from gazetteer.data.knowledge import bookmarks, editing, reviews
 from gazetteer.data.knowledge.texts import tag_list
-from gazetteer.data.profile.column_page import column_page
+from gazetteer.data.profile.columns import column_page
 from gazetteer.data.profile.show import show
 from gazetteer.web.context import ANY_ROLE, CurrentHome, CurrentViewer
 from gazetteer.web.pages import Link, render, see

@@ -14,7 +14,8 @@ from gazetteer.data.knowledge.bookmarks import is_bookmarked
 from gazetteer.data.knowledge.editing import history_of
 from gazetteer.data.knowledge.prose import safe_html, summary
 from gazetteer.data.knowledge.reviews import reviews_of
-from gazetteer.data.profile.column_page import column_page
+from gazetteer.data.lineage import view
+from gazetteer.data.profile.columns import column_page
 from gazetteer.data.profile.models import Profile
 from gazetteer.data.profile.show import show
 from gazetteer.web.context import ANY_ROLE, CurrentHome, CurrentViewer
@@ -64,6 +65,7 @@ def profile_page(
         sections = {
             "bookmarked": is_bookmarked(connection, viewer, dataset_id),
             "edits": history_of(connection, dataset_id, _EDITS_SHOWN),
+            "lineage": view.summary(connection, dataset_id),
             "reviews": reviews_of(connection, dataset_id),
         }
     page = column_page(profile, column, offset)

@@ -9,13 +9,8 @@ _ATTACHED = {"sqlite": "sqlite", "duckdb": "duckdb", "postgresql": "postgres", "
 _FUNCTIONS = {"avro": "read_avro", "delta": "delta_scan", "iceberg": "iceberg_scan"}
 _SUFFIXES = {"gzip": ".gz", "zstd": ".zst"}
 # DuckDB refuses the few bytes in which Windows-1252 differs from Latin-1, so it cannot misread them.
-_BUILT_IN = {
-    "cp1252": "latin-1",
-    "windows-1252": "latin-1",
-    "iso-8859-1": "latin-1",
-    "latin-1": "latin-1",
-    "utf-16": "utf-16",
-}
+_WINDOWS_1252 = ("cp1252", "windows-1252")
+_BUILT_IN = dict.fromkeys((*_WINDOWS_1252, "iso-8859-1", "iso8859-1", "latin-1"), "latin-1") | {"utf-16": "utf-16"}
 _WIDTH = 84
 
 
@@ -27,10 +22,12 @@ def duckdb_code(recipe: Recipe) -> str | None:
         return f"{attach}\nSELECT * FROM source.{table};"
     if (query := _query(recipe)) is None:
         return None
-    notes = [recipe.note]
-    if recipe.encoding and recipe.encoding.lower() not in ("utf-16", "iso-8859-1", "latin-1"):
-        notes.append(f"The file is {recipe.encoding}. To read all of that, install the extension `encodings`.")
-    return "".join(f"-- {note}\n" for note in notes if note) + query + ";"
+    lines = [f"-- {recipe.note}"] if recipe.note else []
+    if (encoding := (recipe.encoding or "").lower()) in _WINDOWS_1252:
+        lines.append("-- If DuckDB refuses a byte, load its extension `encodings`, and say 'CP1252'.")
+    elif encoding and encoding not in _BUILT_IN:
+        lines.append("-- Install and load DuckDB's extension `encodings` first.")
+    return "\n".join([*lines, f"{query};"])
 
 
 def duckdb_source(recipe: Recipe) -> str | None:
@@ -48,9 +45,9 @@ def _query(recipe: Recipe) -> str | None:
     match recipe.format:
         case "csv" | "tsv":
             return _csv(recipe)
-        case "json" if recipe.holds_records and not recipe.encoding and (key := recipe.details.get("records_key")):
+        case "json" if recipe.holds_records and not recipe.encoding and recipe.records_path:
             whole = _call(recipe, "read_json", maximum_object_size=2**30)
-            return f"SELECT unnest({name(key)}, max_depth := 2) FROM {whole}"
+            return f"SELECT unnest({'.'.join(map(name, recipe.records_path))}, max_depth := 2) FROM {whole}"
         case "json" | "jsonl" if not recipe.encoding and (recipe.holds_records or recipe.format == "jsonl"):
             return "SELECT * FROM " + _call(recipe, "read_json", sample_size=-1)
         case "parquet":
@@ -117,7 +114,8 @@ def _limit(recipe: Recipe) -> str:
 def _conversions(recipe: Recipe) -> list[str]:
     conversions = []
     for column in recipe.untidy_numbers:
-        value = name(column)
+        # Without `trim`, DuckDB hands the cast to its reader, which does not forgive a marker.
+        value = f"trim({name(column)})"
         if thousands := recipe.dialect.get("thousands"):
             value = f"replace({value}, {text(thousands)}, '')"
         if recipe.dialect.get("decimal") == ",":

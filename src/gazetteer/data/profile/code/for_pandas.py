@@ -2,7 +2,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
-from gazetteer.data.profile.code.python import Code, call, literal, opened, program
+from gazetteer.data.profile.code.python import Code, call, json_records, opened, program
 from gazetteer.data.profile.code.recipe import FILE_COLUMN, Recipe
 from gazetteer.data.profile.code.sql import database_table
 
@@ -30,9 +30,7 @@ def _frame(recipe: Recipe, path: Code) -> str | None:
         case "jsonl":
             return call("pd.read_json", path, lines=True, dtype=False, convert_dates=False, **_bytes(recipe))
         case "json" if recipe.holds_records:
-            key = recipe.details.get("records_key")
-            records = call("json.load", opened(recipe, path, "rt")) + (f"[{literal(key)}]" if key else "")
-            return call("pd.json_normalize", Code(records))
+            return call("pd.json_normalize", json_records(recipe, path))
         case "sqlite" | "duckdb" | "postgresql" | "mysql":
             return _table(recipe)
     source = opened(recipe, path, "rb") if recipe.compression else path
@@ -65,7 +63,7 @@ def _csv(recipe: Recipe, path: Code) -> Code:
     return call(
         "pd.read_csv",
         path,
-        sep=recipe.unusual("delimiter", ","),
+        sep=r"\s+" if recipe.is_aligned else recipe.unusual("delimiter", ","),
         **_bytes(recipe),
         quotechar=recipe.unusual("quote", '"'),
         escapechar=dialect.get("escape"),

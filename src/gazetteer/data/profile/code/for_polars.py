@@ -1,7 +1,7 @@
 import re
 from functools import partial
 
-from gazetteer.data.profile.code.python import Code, call, literal, opened, program
+from gazetteer.data.profile.code.python import Code, call, json_records, opened, program
 from gazetteer.data.profile.code.recipe import FILE_COLUMN, Recipe
 from gazetteer.data.profile.code.sql import database_table
 
@@ -33,9 +33,7 @@ def _frame(recipe: Recipe, path: Code) -> str | None:
     source = _source(recipe, path)
     match recipe.format:
         case "json" if recipe.holds_records:
-            key = recipe.details.get("records_key")
-            records = call("json.load", opened(recipe, path, "rt")) + (f"[{literal(key)}]" if key else "")
-            return call("pl.json_normalize", Code(records), infer_schema_length=_ALL_ROWS, strict=False)
+            return call("pl.json_normalize", json_records(recipe, path), infer_schema_length=_ALL_ROWS, strict=False)
         case "excel":
             rows = {"header_row": Code("None"), "skip_rows": recipe.skipped_lines, "column_names": recipe.names}
             options = rows if recipe.names else {"header_row": recipe.skipped_lines} if recipe.skipped_lines else {}
@@ -82,7 +80,8 @@ def _csv(recipe: Recipe, path: Code) -> list[str] | None:
         quote_char=recipe.unusual("quote", '"'),
         skip_lines=recipe.skipped_lines or None,
         has_header=False if recipe.names else None,
-        new_columns=recipe.names,
+        # Polars leaves a doubled quotation mark in a header as it is.
+        new_columns=recipe.names or (list(recipe.columns) if '"' in "".join(recipe.columns) else None),
         decimal_comma=dialect.get("decimal") == "," or None,
         truncate_ragged_lines=recipe.is_irregular or None,
         schema_overrides=dict.fromkeys(as_text, Code("pl.String")),

@@ -26,8 +26,8 @@ def _read(recipe: Recipe) -> str | None:
             return call("spark.read.json", path, encoding=recipe.encoding)
         case "json" if recipe.holds_records:
             whole = call("spark.read.json", path, multiLine=True, encoding=recipe.encoding)
-            key = recipe.details.get("records_key")
-            return f"{whole}.{call('selectExpr', 'inline(' + name(key, '`') + ')')}" if key else whole
+            key = ".".join(name(each, "`") for each in recipe.records_path)
+            return f"{whole}.{call('selectExpr', f'inline({key})')}" if key else whole
         case "parquet" | "orc":
             return call(f"spark.read.{recipe.format}", path, mergeSchema=bool(recipe.pattern) or None)
         case "avro" | "delta" | "iceberg":
@@ -42,7 +42,8 @@ def _csv(recipe: Recipe, path: str) -> str | None:
     dialect = recipe.dialect
     # Spark cannot skip lines, unless they are comments.
     if (
-        dialect.get("skip_after_header")
+        recipe.is_aligned
+        or dialect.get("skip_after_header")
         or dialect.get("skip_footer")
         or (dialect.get("skip_rows") and not dialect.get("comment"))
     ):

@@ -55,6 +55,12 @@ def opened(recipe: Recipe, path: Code, mode: str) -> Code:
     return call(f"{_MODULES[recipe.compression]}.open" if recipe.compression else "open", path, mode, **text)
 
 
+def json_records(recipe: Recipe, path: Code) -> Code:
+    return Code(
+        call("json.load", opened(recipe, path, "rt")) + "".join(f"[{literal(key)}]" for key in recipe.records_path)
+    )
+
+
 def program(recipe: Recipe, imports: str, read: Callable[[Code], list[str] | None], combine: str) -> str | None:
     """`read` gives statements that leave one file in `df`. `combine` joins a cluster's, and names their file."""
     statements = read(Code("path" if recipe.pattern else literal(recipe.path)))

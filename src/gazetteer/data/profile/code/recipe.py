@@ -2,19 +2,19 @@
 
 import glob
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
 from gazetteer.data.paths import on_disk
-from gazetteer.data.tables import datasets, is_wanted, members, readings
+from gazetteer.data.tables import datasets, is_wanted, members, readings, skipped_files
 
 FILE_COLUMN = "_file"
 _JOINABLE_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "orc", "arrow", "avro")
-_MOST_NEIGHBOURS = 500
-_LAYOUT = ("encoding", "delimiter", "skip_rows", "header", "skip_footer", "decimal", "thousands")
+_MOST_NEIGHBOURS, _MOST_COMPARED = 500, 30
+_LAYOUT = ("delimiter", "skip_rows", "header", "skip_footer", "decimal", "thousands")
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,12 @@ class Recipe:
     path: str
     #: The sheet or table in it.
     part: str | None
-    #: A glob for all of a cluster's members, where one fits them and no others.
-    pattern: str | None
     #: Arrow type names, by column.
     columns: dict[str, str]
     rows: int | None
     details: dict[str, Any]
+    #: A glob for all of a cluster's members, where one fits them and no others.
+    pattern: str | None = None
     #: What the code leaves out, if anything.
     note: str | None = None
     #: The columns that have nulls, where that is known.
@@ -57,7 +57,18 @@ class Recipe:
     @property
     def holds_records(self) -> bool:
         """Whether a JSON document is an array of records, or has one under a key."""
-        return self.details.get("shape", "array") in ("array", "key")
+        return self.details.get("shape") in ("array", "key")
+
+    @property
+    def records_path(self) -> list[str]:
+        """The keys that lead to a JSON document's records."""
+        key: str | None = self.details.get("records_key")
+        return key.split(".") if key else []
+
+    @property
+    def is_aligned(self) -> bool:
+        """Whether runs of spaces separate the cells."""
+        return self.dialect.get("delimiter") == " "
 
     def unusual(self, option: str, usual: str) -> str | None:
         value: str | None = self.dialect.get(option)
@@ -123,39 +134,65 @@ def recipe_for(
     incomplete: frozenset[str] | None = None,
 ) -> Recipe:
     """`member` has the columns of its reading too."""
-    path, part = member.path, None
-    if member.part and path.endswith(f"#{member.part}"):
-        path, part = path.removesuffix(f"#{member.part}"), member.part
-    pattern = _pattern(connection, dataset, member) if whole_cluster else None
-    return Recipe(
+    recipe = Recipe(
         format=member.format or dataset.format,
-        path=on_disk(path),
-        part=part or member.part,
-        pattern=pattern,
+        path=on_disk(member.path.removesuffix(f"#{member.part}") if member.part else member.path),
+        part=member.part,
         columns={column["name"]: column["type"] for column in member.columns},
-        rows=None if pattern else member.rows,
+        rows=member.rows,
         details=member.details,
-        note="One member. No single pattern and dialect fits them all." if whole_cluster and not pattern else None,
-        incomplete=None if pattern else incomplete,
+        incomplete=incomplete,
+    )
+    return _for_cluster(connection, dataset, recipe) if whole_cluster else recipe
+
+
+def _for_cluster(connection: Connection, cluster: Row[Any], newest: Recipe) -> Recipe:
+    query = select(readings.c.columns, readings.c.details).join(members)
+    read = connection.execute(query.where(members.c.dataset_id == cluster.id, is_wanted).limit(_MOST_COMPARED))
+    others = [replace(newest, columns={c["name"]: c["type"] for c in columns}, details=own) for columns, own in read]
+    pattern = _pattern(connection, cluster, newest)
+    if pattern is None or any(_layout(other) != _layout(newest) for other in others):
+        return replace(newest, note="One member. No single pattern and dialect fits them all.")
+    # The code may name only columns that every member has, with one type.
+    shared = {name: kind for name, kind in newest.columns.items() if all(o.columns.get(name) == kind for o in others)}
+    dialect = newest.dialect | {
+        "null_values": sorted({marker for other in others for marker in other.markers}),
+        "empty_rows": any(other.dialect.get("empty_rows") for other in others),
+    }
+    columns = newest.columns if newest.names or newest.is_irregular else shared
+    return replace(
+        newest,
+        pattern=pattern,
+        columns=columns,
+        rows=None,
+        incomplete=None,
+        details=newest.details | {"dialect": dialect},
     )
 
 
-def _pattern(connection: Connection, cluster: Row[Any], member: Row[Any]) -> str | None:
+def _pattern(connection: Connection, cluster: Row[Any], newest: Recipe) -> str | None:
     fixed = re.split(r"\{[^{}/]*\}", cluster.path)
-    pattern = "*".join(map(glob.escape, fixed)).replace("**", "*")
-    if member.format not in _JOINABLE_FORMATS or not fnmatchcase(member.path, pattern):
+    pattern = re.sub(r"\*\*+", "*", "*".join(map(glob.escape, fixed)))
+    if (
+        newest.format not in _JOINABLE_FORMATS
+        or newest.dialect.get("skip_footer")
+        or not fnmatchcase(newest.path, pattern)
+    ):
         return None
-    theirs = select(readings.c.details).join(members).where(members.c.dataset_id == cluster.id, is_wanted)
-    if any(_layout(details) != _layout(member.details) for details in connection.scalars(theirs.limit(50))):
-        return None
-    beside = datasets.c.path.between(fixed[0], fixed[0] + "\U0010ffff") & (datasets.c.state.in_(("live", "skipped")))
-    query = select(datasets.c.path).where(beside, datasets.c.id != cluster.id).limit(_MOST_NEIGHBOURS)
-    others = connection.scalars(query).all()
-    caught = any(fnmatchcase(other, pattern) and other.count("/") == pattern.count("/") for other in others)
-    return None if caught or len(others) == _MOST_NEIGHBOURS else pattern
+    start, end = fixed[0], fixed[0] + "\U0010ffff"
+    entries = select(datasets.c.path).where(datasets.c.path.between(start, end), datasets.c.id != cluster.id)
+    skipped = select(skipped_files.c.path).where(
+        skipped_files.c.source_id == cluster.source_id, skipped_files.c.path.between(start, end)
+    )
+    for query in (entries.where(datasets.c.state != "removed"), skipped):
+        others = connection.scalars(query.limit(_MOST_NEIGHBOURS)).all()
+        caught = any(other.count("/") == pattern.count("/") and fnmatchcase(other, pattern) for other in others)
+        if caught or len(others) == _MOST_NEIGHBOURS:
+            return None
+    return pattern
 
 
-def _layout(details: dict[str, Any]) -> list[Any]:
-    dialect = details.get("dialect") or {}
-    layout = [details.get("compression"), details.get("records_key"), *(dialect.get(name) for name in _LAYOUT)]
-    return ["utf-8" if value in ("utf-8-sig", "ascii") else value for value in layout]
+def _layout(recipe: Recipe) -> list[Any]:
+    width = len(recipe.columns) if recipe.is_irregular else None
+    told = [recipe.compression, recipe.encoding, recipe.records_path, recipe.names, width, recipe.date_formats]
+    return told + [recipe.dialect.get(name) for name in _LAYOUT]
