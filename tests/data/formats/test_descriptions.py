@@ -11,6 +11,7 @@ README = """\
 
 Data behind the story [Where We Shop](https://example.org), by **us**.
 
+- `returns/`: What came back.
 - `shops.csv`: Every shop, open or closed.
 
 Header | Definition
@@ -42,10 +43,11 @@ def test_a_readme_describes_each_file_and_its_columns(saved, tmp_path, store):
 
 def test_a_readme_higher_up_counts_only_for_files_that_it_names(saved, tmp_path):
     (tmp_path / "README.md").write_text(README)
-    for folder in ("misc", "data", "year=2024"):
+    for folder in ("misc", "data", "year=2024", "returns", "returns/dt=1"):
         (tmp_path / folder).mkdir()
     assert saved("a,b\n1,2\n", "misc/other.csv").table.description is None
     assert saved("a,b\n1,2\n", "misc/sales.csv").table.description == "One row for each sale."
+    assert saved("a,b\n1,2\n", "returns/dt=1/part-0.csv").table.description == "What came back."
     assert saved("a,b\n1,2\n", "data/other.csv").table.description.startswith("Data behind")
     assert saved("a,b\n1,2\n", "year=2024/other.csv").table.description.startswith("Data behind")
 
@@ -57,7 +59,10 @@ def test_a_data_package_comes_before_the_readme(saved, tmp_path):
     (tmp_path / "datapackage.json").write_text(json.dumps(package))
     result = saved("id,price\n1,2\n", "sales.csv")
     assert described(result) == ("Sold.", {"id": "Unique.", "price": "In euros"})
-    assert (result.table.details["primary_key"], result.table.details["description_source"]) == (["id"], "datapackage.json")
+    assert (result.table.details["primary_key"], result.table.details["description_source"]) == (
+        ["id"],
+        "datapackage.json",
+    )
     (tmp_path / "datapackage.json").write_text('{"resources": [5]}')
     assert saved("id,price\n1,2\n", "sales.csv").table.description == "One row for each sale."
 

@@ -12,10 +12,13 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from gazetteer.core.delimited.dialect import Dialect
-from gazetteer.core.display import plural
 from gazetteer.core.delimited.layout import is_comment
+from gazetteer.core.display import plural
 
 _CACHE_BYTES = 1 << 17
+# For each column of plain text Arrow reserves the size of the whole chunk, and glibc does not reuse that
+# memory: 2,000 columns took 10 GB. Dictionaries parse more slowly, but reserve nothing.
+_MOST_RESERVED_BYTES = 384 << 20
 _ODDITIES = {
     "short": "{} had fewer cells than the header; the missing ones are read as empty.",
     "long": "{} had more cells than the header; the extra ones are kept in the last column.",
@@ -46,7 +49,8 @@ class Splitter:
         quoted = dialect.quote.encode() in chunk
         if dialect.delimiter == " " or (quoted and dialect.padded):
             return None
-        parse, convert = _options(dialect.delimiter, dialect.quote, dialect.escape, self.width)
+        is_wide = self.width * len(chunk) > _MOST_RESERVED_BYTES
+        parse, convert = _options(dialect.delimiter, dialect.quote, dialect.escape, self.width, is_wide)
         read = arrow_csv.ReadOptions(use_threads=False, block_size=len(chunk) + 1, autogenerate_column_names=True)
         try:
             table = arrow_csv.read_csv(pa.BufferReader(chunk), read, parse, convert)
@@ -59,10 +63,11 @@ class Splitter:
             if quoted and not self._is_soundly_quoted(chunk):
                 return None
             dialect.empty_rows |= b"\n\n" in chunk or b"\n\r\n" in chunk
+        columns = [column.dictionary_decode() if is_wide else column for column in columns[: self.width]]
         if dialect.padded:
-            columns = [pc.ascii_trim_whitespace(column) for column in columns[: self.width]]
+            columns = [pc.ascii_trim_whitespace(column) for column in columns]
             return [pc.if_else(pc.equal(column, ""), None, column) for column in columns]
-        return columns[: self.width]
+        return columns
 
     def _is_soundly_quoted(self, chunk: bytes) -> bool:
         """Arrow lets a stray quotation mark swallow the rows up to the next one."""
@@ -142,12 +147,13 @@ def without_empty_rows(columns: list[pa.Array]) -> list[pa.Array]:
 
 @lru_cache(maxsize=64)
 def _options(
-    delimiter: str, quote: str, escape: str | None, width: int
+    delimiter: str, quote: str, escape: str | None, width: int, as_dictionaries: bool
 ) -> tuple[arrow_csv.ParseOptions, arrow_csv.ConvertOptions]:
     parse = arrow_csv.ParseOptions(
         delimiter=delimiter, quote_char=quote, escape_char=escape or False, newlines_in_values=True
     )
-    types = {f"f{place}": pa.string() for place in range(width)}
+    text = pa.dictionary(pa.int32(), pa.string()) if as_dictionaries else pa.string()
+    types = {f"f{place}": text for place in range(width)}
     return parse, arrow_csv.ConvertOptions(
         check_utf8=False, column_types=types, null_values=[""], strings_can_be_null=True
     )

@@ -16,7 +16,7 @@ from gazetteer.core.delimited.layout import count_footer, unique_names
 from gazetteer.core.errors import InputError
 from gazetteer.core.text import Utf8Reader
 
-CHUNK_BYTES = 16 << 20
+CHUNK_BYTES = 8 << 20
 MAX_ROW_BYTES = 64 << 20
 MAX_COLUMNS = 20_000
 FOOTER_ROWS = 12

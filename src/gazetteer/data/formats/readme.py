@@ -32,11 +32,14 @@ class Readme:
         for place, block in enumerate(self._blocks):
             if block.kind == "entry":
                 self._entries.setdefault(block.term.lower(), []).append(place)
-            for name in _FILE_NAME.findall(block.term if block.kind == "entry" else block.text):
+            subject = block.term if block.kind == "entry" else block.text
+            folders = [] if block.kind == "paragraph" else [subject.partition("/")[0]]
+            for name in {*_FILE_NAME.findall(subject), *folders}:
                 self._mentions.setdefault(name.lower(), []).append(place)
         self.summary = next((b.text for b in self._blocks if b.kind == "paragraph" and b.text.count(" ") > 1), None)
 
     def mentions(self, file_name: str) -> bool:
+        """A folder counts as mentioned where it is a heading, or the subject of an entry."""
         return file_name.lower() in self._mentions
 
     def about(self, file_name: str) -> str | None:

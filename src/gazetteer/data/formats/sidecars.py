@@ -37,9 +37,12 @@ def describe_from_sidecars(table: Table, target: Target) -> None:
         for sidecar, content in _remote_sidecars(target, folder) if is_remote(folder) else _local_sidecars(folder):
             if not isinstance(content, Readme):
                 _describe_from_package(table, content, location[len(folder) + 1 :], is_whole=target.part is None)
-            elif is_beside or content.mentions(name):
-                describe(table, sidecar, content.about(name), content.columns(name, table.schema.names))
-        is_beside = is_beside and _SUBFOLDER.fullmatch(folder.rpartition("/")[2]) is not None
+                continue
+            subfolder = location[len(folder) + 1 :].partition("/")[0]
+            subject = name if content.mentions(name) or _SUBFOLDER.fullmatch(subfolder) else subfolder
+            if is_beside or content.mentions(subject):
+                describe(table, sidecar, content.about(subject), content.columns(subject, table.schema.names))
+        is_beside = is_beside and (folder == location or bool(_SUBFOLDER.fullmatch(folder.rpartition("/")[2])))
 
 
 def _folders(location: str) -> Iterator[str]:

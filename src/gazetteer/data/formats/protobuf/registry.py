@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from pydantic import Field
 from sqlalchemy import Connection, delete, func, insert, select
 
 from gazetteer.core.database import among, put_rows
@@ -43,9 +44,9 @@ class RegistryChange(Model):
     #: The location or the message type.
     subject: str
     types: int
-    #: Files that will be matched again by the next scan, or when they are next shown.
+    #: Files that will be matched again by the next scan.
     files_due: int
-    problems: list[str] = []
+    problems: list[str] = Field(default_factory=list)
 
 
 def register_definitions(home: Home, location: str | Path) -> RegistryChange:
