@@ -1,7 +1,10 @@
+from functools import partial
+
 import pytest
 
 from gazetteer.core.access.users import add_user, remove_user
 from gazetteer.core.home import Home
+from gazetteer.web import app
 from tests.support.browser import serving
 from tests.support.team import add_team, client_for
 
@@ -83,3 +86,10 @@ def test_the_metrics_token_opens_the_metrics_only(tmp_path):
         assert client.get("/metrics", headers={"authorization": f"Bearer {'u' * 20}"}).status_code == 401
         assert client.get("/metrics", headers=scraper).status_code == 200
         assert client.get("/api/status", headers=scraper).status_code == 401
+
+
+def test_a_server_that_other_machines_reach_takes_any_name_and_always_needs_a_sign_in(home, monkeypatch):
+    monkeypatch.setattr(app, "create_app", partial(app.create_app, exposed=True))
+    with serving(home) as url, client_for(url, {"host": "gazetteer:8000"}) as client:
+        assert client.get("/api/account").status_code == 401
+        assert client.get("/api/account", headers=add_team(home)["viewer"]).status_code == 200
