@@ -27,7 +27,9 @@ SAME = {
     "thousands points": SEMICOLONS.replace(".", ",").replace("1234,", "1.234,"),
     "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
     "accountant's minus": CLEAN.replace("-5.25", "(5.25)"),
-    "day first": CLEAN.replace("2024-03-02", "02/03/2024").replace("2024-03-14", "14/03/2024").replace("2024-03-28", "28/03/2024"),
+    "day first": CLEAN.replace("2024-03-02", "02/03/2024")
+    .replace("2024-03-14", "14/03/2024")
+    .replace("2024-03-28", "28/03/2024"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "Windows-1252": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
@@ -58,7 +60,9 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(saved, content):
     assert (result.rows[0]["zip"], result.rows[0]["country"], result.rows[0]["price"]) == ("00501", "NA", 1234.5)
 
 
-@pytest.mark.parametrize("name", ["export", "export.txt", "A.CSV", "100% [a] #1 'b'\n.csv", "caf\udce9.csv", "x.parquet"])
+@pytest.mark.parametrize(
+    "name", ["export", "export.txt", "A.CSV", "100% [a] #1 'b'\n.csv", "caf\udce9.csv", "x.parquet"]
+)
 def test_content_decides_whatever_the_name(saved, name):
     result = saved(CLEAN, name)
     assert (result.table.format, result.types) == ("csv", TYPES)
@@ -67,8 +71,14 @@ def test_content_decides_whatever_the_name(saved, name):
 def test_the_dialect_tells_another_program_how_to_read_it(saved):
     text = "Report\n\nzip;day;price;;price\n00501;31.01.2024;1.234,5;;1\n10115;01.02.2024;n/a;;2\n"
     expected = {
-        **{"delimiter": ";", "skip_rows": 2, "header": True, "decimal": ",", "thousands": "."},
-        **{"null_values": ["", "n/a"], "date_formats": {"day": "%d.%m.%Y"}, "text_columns": ["zip"]},
+        "delimiter": ";",
+        "skip_rows": 2,
+        "header": True,
+        "decimal": ",",
+        "thousands": ".",
+        "null_values": ["", "n/a"],
+        "date_formats": {"day": "%d.%m.%Y"},
+        "text_columns": ["zip"],
         "file_columns": ["zip", "day", "price", None, "price_2"],
     }
     assert saved(text).table.details["dialect"].items() >= expected.items()
@@ -94,7 +104,11 @@ def test_the_dialect_tells_another_program_how_to_read_it(saved):
         (["13/01/2024", "31/02/2024"], "string", "31/02/2024"),
         (["1/31/2024", "2/1/2024"], "date32[day]", date(2024, 2, 1)),
         (["1 Jan 2024", "2 March 2024"], "date32[day]", date(2024, 3, 2)),
-        (["2024-01-01T10:00:00Z", "2024-01-01T10:00:00+02:00"], "timestamp[us, tz=UTC]", datetime(2024, 1, 1, 8, tzinfo=UTC)),
+        (
+            ["2024-01-01T10:00:00Z", "2024-01-01T10:00:00+02:00"],
+            "timestamp[us, tz=UTC]",
+            datetime(2024, 1, 1, 8, tzinfo=UTC),
+        ),
     ],
 )
 def test_nothing_is_lost_to_type_guessing(saved, values, type, last):
@@ -104,7 +118,11 @@ def test_nothing_is_lost_to_type_guessing(saved, values, type, last):
 
 @pytest.mark.parametrize(
     ("values", "cause"),
-    [(["01/02/2024", "03/04/2024"], "day or the month"), (["1,234", "5,678"], "decimals or thousands"), (["$1", "$2"], "currency")],
+    [
+        (["01/02/2024", "03/04/2024"], "day or the month"),
+        (["1,234", "5,678"], "decimals or thousands"),
+        (["$1", "$2"], "currency"),
+    ],
 )
 def test_what_is_ambiguous_stays_text_and_says_why(saved, values, cause):
     result = saved("id;value\n" + "".join(f"{n};{value}\n" for n, value in enumerate(values)))
@@ -115,12 +133,24 @@ def test_what_is_ambiguous_stays_text_and_says_why(saved, values, cause):
 
 @pytest.mark.parametrize(
     ("early", "late", "type"),
-    [("5", "2.5", "double"), ("5", "00501", "string"), ("5", "unknown", "string"), ("", "7", "int64"), ("01/02/2024", "31/01/2024", "date32[day]")],
+    [
+        ("5", "2.5", "double"),
+        ("5", "00501", "string"),
+        ("5", "unknown", "string"),
+        ("", "7", "int64"),
+        ("01/02/2024", "31/01/2024", "date32[day]"),
+    ],
 )
 def test_a_type_that_changes_late_costs_one_more_pass(saved, small_chunks, early, late, type):
     result = saved("id,value\n" + "".join(f"{n},{early}\n" for n in range(2000)) + f"2000,{late}\n")
     assert (result.types["value"], result.table.rows, result.passes) == (type, 2001, 2)
     assert result.column("id") == list(range(2001))
+
+
+@pytest.mark.parametrize("text", ["a,b\n\n1,2\n", "a,b\n1,2\n\n3,4\n", "a,b\n1,2\n\n", "a,b\n1,2\n,\n"])
+def test_the_dialect_tells_of_empty_rows(saved, text):
+    assert saved(text).table.details["dialect"]["empty_rows"]
+    assert not saved("a,b\n1,2\n").table.details["dialect"]["empty_rows"]
 
 
 def test_an_encoding_that_shows_late(saved, small_chunks):
@@ -130,7 +160,9 @@ def test_an_encoding_that_shows_late(saved, small_chunks):
 
 def test_wide_tables_and_huge_cells(saved):
     names = [f"c{n}" for n in range(2000)]
-    result = saved(",".join(names) + "\n" + ",".join(["1"] * 1999) + ',"' + "x\n" * 500_000 + '"\n' + ",".join(["2"] * 2000))
+    result = saved(
+        ",".join(names) + "\n" + ",".join(["1"] * 1999) + ',"' + "x\n" * 500_000 + '"\n' + ",".join(["2"] * 2000)
+    )
     assert (list(result.types), result.table.rows, len(result.rows[0]["c1999"])) == (names, 2, 1_000_000)
 
 

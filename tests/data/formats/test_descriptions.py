@@ -52,6 +52,12 @@ def test_a_readme_higher_up_counts_only_for_files_that_it_names(saved, tmp_path)
     assert saved("a,b\n1,2\n", "year=2024/other.csv").table.description.startswith("Data behind")
 
 
+def test_a_passing_mention_keeps_the_opening(saved, tmp_path):
+    (tmp_path / "README").write_text("A list of currencies.\n\nThe cleaned data are written to codes.csv.")
+    expected = "A list of currencies. The cleaned data are written to codes.csv."
+    assert saved("a,b\n1,2\n", "codes.csv").table.description == expected
+
+
 def test_a_data_package_comes_before_the_readme(saved, tmp_path):
     schema = {"fields": [{"name": "id", "description": "Unique."}], "primaryKey": "id"}
     package = {"title": "All", "resources": [{"path": "./sales.csv", "description": "Sold.", "schema": schema}]}

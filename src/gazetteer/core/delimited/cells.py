@@ -62,7 +62,7 @@ class Splitter:
         if len(columns[0]) != count_byte(chunk, "\n") + (not chunk.endswith(b"\n")) or _is_left_open(columns[-1]):
             if quoted and not self._is_soundly_quoted(chunk):
                 return None
-            dialect.empty_rows |= b"\n\n" in chunk or b"\n\r\n" in chunk
+            dialect.empty_rows |= chunk.startswith((b"\n", b"\r")) or b"\n\n" in chunk or b"\n\r\n" in chunk
         columns = [column.dictionary_decode() if is_wide else column for column in columns[: self.width]]
         if dialect.padded:
             columns = [pc.ascii_trim_whitespace(column) for column in columns]

@@ -108,6 +108,7 @@ class TextTable:
         count, notes = count_footer(rows, self.head.layout, self.head.rows)
         self._notes += notes
         self.dialect.skip_footer = count if notes else 0
+        self.dialect.empty_rows |= count > 0 and not notes
         return chunk[: len(chunk) - sum(map(len, lines[len(lines) - count :]))]
 
     def _batch(self, columns: list[pa.Array]) -> pa.RecordBatch:

@@ -46,8 +46,11 @@ class Readme:
         """The passage on this file, or else the opening one."""
         for place in self._mentions.get(file_name.lower(), ()):
             block = self._blocks[place]
-            if block.kind == "entry" or block.text.count(" ") > 5:
+            if block.kind == "entry":
                 return block.text
+            if block.text.count(" ") > 5:
+                # Running text may name the file only in passing.
+                return " ".join(dict.fromkeys([self.summary or block.text, block.text]))
             following = self._blocks[place + 1 : place + 2]
             if following and following[0].kind == "paragraph" and not _FILE_NAME.fullmatch(following[0].text):
                 return following[0].text
