@@ -17,10 +17,9 @@ from gazetteer.core.steps import Step, due_items, forget
 from gazetteer.data.analysers.content import CONTENT_VERSION, ContentOptions, content_options
 from gazetteer.data.analysers.store import drop_content, store_content
 from gazetteer.data.clusters.sampling import plan_readings
-from gazetteer.data.formats.names import TABLE_MARKERS, provisional_format
+from gazetteer.data.formats.names import OPAQUE_FORMATS, TABLE_MARKERS
 from gazetteer.data.formats.options import reading_options
 from gazetteer.data.formats.target import Reading, Target
-from gazetteer.data.paths import last_part
 from gazetteer.data.reading import NotData, Parts, Read, Task, list_parts, read_member
 from gazetteer.data.sources.excludes import EXCLUDED, exclusion
 from gazetteer.data.sources.locations import place_of
@@ -38,7 +37,7 @@ is_important = or_(datasets.c.annotated == true(), datasets.c.centrality >= _CEN
 
 def _task(home: Home, row: Row[Any], part: str | None = None, format: str | None = None) -> Task:
     asked_at, options = _reading_options.get(home, (0, None))
-    if options is None or time.monotonic() - asked_at > 1:
+    if options is None or format in OPAQUE_FORMATS or time.monotonic() - asked_at > 1:
         options = reading_options(home)
         _reading_options[home] = time.monotonic(), options
     if row.excludes and re.match(exclusion(row.location, row.excludes), row.label):
@@ -71,13 +70,7 @@ def _store(connection: Connection, results: list[tuple[Row[Any], Read | NotData 
         if not row.part and not row.in_cluster and (sheet := result.reading["details"].get("sheet"))
     }
     put_rows(connection, aliases, [{"path": path, "dataset_id": key} for path, key in sheets.items()])
-    # What is named like a table, and is none, is a broken dataset. A JSON file is as often a program's settings.
-    unread = [
-        (row, result.reason, provisional_format(last_part(row.label)) not in (None, "json") or bool(row.part))
-        for row, result in results
-        if isinstance(result, NotData)
-    ]
-    _note_errors(connection, unread)
+    _note_errors(connection, [(row, result.reason, False) for row, result in results if isinstance(result, NotData)])
     for row, result in results:
         if isinstance(result, Parts):
             _add_container(connection, row, result)

@@ -17,6 +17,7 @@ from gazetteer.core.step_runner import run_step
 from gazetteer.data import gc
 from gazetteer.data.analysis import UNPACK, analyse_due, is_important, make_due
 from gazetteer.data.inventory import Unreadable, unreadable_members
+from gazetteer.data.lineage.tables import logs
 from gazetteer.data.recording.known import HELD
 from gazetteer.data.recording.record import record_listing
 from gazetteer.data.search import part as search
@@ -65,6 +66,10 @@ def scan(
     if retry:
         _retry_unreadable(home, ids)
     analysed = sum(scan_source(home, key, list_only=list_only, progress=progress) for key in ids)
+    if not locations and _follows_logs(home):
+        from gazetteer.data.lineage.following import read_logs
+
+        read_logs(home, progress)
     finish(home, progress)
     result = _report(home, ids, analysed)
     # A location that never answered is most likely mistyped, and would fail in every later scan.
@@ -73,6 +78,11 @@ def scan(
             remove_source(home, source.id)
         raise InputError("\n".join(source.error or "" for source in wrong))
     return result
+
+
+def _follows_logs(home: Home) -> bool:
+    with home.read() as connection:
+        return connection.scalar(select(logs.c.id).limit(1)) is not None
 
 
 def scan_source(

@@ -70,7 +70,7 @@ def scan(
 
 def _describe_scan(result: "Scanned") -> str:
     if not result.sources:
-        return "There is no source yet. Give one, as in: gazetteer data scan ~/data"
+        return "No folder, store or database is known yet. Give one, as in: gazetteer data scan ~/data"
     files = display.plural(result.files, "file or table", "files and tables")
     lines = [
         f"{display.plural(result.datasets, 'dataset')} in {files}: "

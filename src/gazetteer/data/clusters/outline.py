@@ -16,9 +16,9 @@ _VALUE = pl.col("value")
 
 
 def slices(members: pl.DataFrame, axis: Axis) -> pl.DataFrame:
-    """For each cluster and value along an axis: members, size and one member's path. Times come newest first."""
+    """For each cluster and value along an axis: members and size. Times come newest first."""
     counted = members.lazy().group_by("cluster", value=value_along(axis))
-    found = counted.agg(members=pl.len(), size=pl.col("size").sum(), path=pl.col("path").last())
+    found = counted.agg(members=pl.len(), size=pl.col("size").sum())
     number = _VALUE.str.extract("[0-9]{1,15}", 0).cast(pl.Int64)
     order = [_VALUE] if axis.kind in (*TIME_KINDS, "id", "name") else [number, _VALUE]
     return found.sort(order, descending=axis.kind in TIME_KINDS).collect()
@@ -30,7 +30,7 @@ def outlines(members: pl.DataFrame, clusters: dict[int, Cluster]) -> dict[int, d
     for number, cluster in clusters.items():
         alike[cluster.dimensions].append(number)
     rows = {number: {"dimensions": [], "calendar": None, "words": "", "slices": {}} for number in clusters}
-    members = members.select("cluster", "coordinates", "size", "path")
+    members = members.select("cluster", "coordinates", "size")
     for dimensions, numbers in alike.items():
         theirs = members.filter(pl.col("cluster").is_in(numbers))
         large = theirs.group_by("cluster").len().filter(pl.col("len") >= _LARGE)["cluster"]

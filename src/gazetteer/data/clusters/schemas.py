@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from gazetteer.data.tables import is_wanted, members, readings
 
@@ -54,7 +54,9 @@ def plain_name(name: str) -> str:
 def samples_of(connection: Connection, dataset_id: int) -> list[Sample]:
     """From the oldest to the newest."""
     query = select(
-        members.c["id", "path", "position", "coordinates", "error"],
+        members.c["id", "path", "position"],
+        func.coalesce(members.c.coordinates, ""),
+        members.c.error,
         readings.c["format", "columns", "details"],
         readings.c.stamp == members.c.stamp,
     )

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
@@ -14,13 +14,17 @@ from gazetteer.core.home import Home
 from gazetteer.core.index.outbox import enqueue
 from gazetteer.core.leases import held, hold
 from gazetteer.core.model import Model
+from gazetteer.core.steps import due_items
+from gazetteer.data.analysis import ANALYSE
 from gazetteer.data.clusters.tables import cluster_rules
 from gazetteer.data.gc import remove_entries
+from gazetteer.data.inventory import SkippedFiles, UnreadableMembers, skipped_in, unreadable_members
 from gazetteer.data.paths import on_disk, storable
 from gazetteer.data.sources.excludes import TOOL_FOLDERS, exclusion, is_inside
 from gazetteer.data.sources.locations import forget_secrets, parse_location, remember_secrets
 from gazetteer.data.tables import DATASET_INDEX, containers, datasets, is_wanted, members, sources
 
+State: TypeAlias = Literal["due", "scanning", "ok", "held", "unreachable"]
 _MOST_EXCLUDES = 200
 
 
@@ -28,7 +32,7 @@ class Source(Model):
     id: int
     location: str
     kind: Literal["local", "store", "database"]
-    state: Literal["new", "scanning", "ok", "held", "unreachable"]
+    state: State
     options: dict[str, str]
     excludes: list[str]
     near: str | None
@@ -41,15 +45,27 @@ class Source(Model):
     files: int
     skipped: int
     unreadable: int
+    #: Members that wait for analysis.
+    unread: int
     #: Vanished members that await confirmation.
     held: int
     #: Members that are kept from before an exclude pattern.
     excluded: int
 
+    @property
+    def is_busy(self) -> bool:
+        return self.state in ("due", "scanning") or self.unread > 0
+
 
 class Sources(Model):
     total: int
     sources: list[Source]
+
+
+class SourceReport(Model):
+    source: Source
+    unreadable: UnreadableMembers
+    skipped: SkippedFiles
 
 
 def scan_lease(source_id: int) -> str:
@@ -137,7 +153,10 @@ def _checked(patterns: Iterable[str]) -> list[str]:
 def change_source(
     home: Home, wanted: str | int, *, excludes: Sequence[str] | None = None, near: str | None = None
 ) -> Source:
-    """Replace the exclude patterns, or the workers that it is pinned to. An empty `near` unpins it."""
+    """Replace the exclude patterns, or the workers that it is pinned to. An empty `near` unpins it.
+
+    With or without a change, it is then due for a scan.
+    """
     changes: dict[str, Any] = {"stale": True}
     if excludes is not None:
         changes["excludes"] = _checked(excludes)
@@ -182,6 +201,17 @@ def get_source(home: Home, wanted: str | int) -> Source:
         return _described(connection, [find_source(connection, wanted)])[0]
 
 
+def source_report(
+    home: Home, wanted: str | int, *, reason: str | None = None, limit: int = 100, offset: int = 0
+) -> SourceReport:
+    source = get_source(home, wanted)
+    return SourceReport(
+        source=source,
+        unreadable=unreadable_members(home, [source.id], limit=limit, offset=offset),
+        skipped=skipped_in(home, source.id, reason=reason, limit=limit, offset=offset),
+    )
+
+
 def list_sources(home: Home, limit: int = 1000, offset: int = 0) -> Sources:
     with home.read() as connection:
         rows = connection.execute(select(sources).order_by(sources.c.location)).all()
@@ -193,12 +223,14 @@ def _described(connection: Connection, rows: list[Row[Any]]) -> list[Source]:
     by_source = select(datasets.c.source_id, func.count()).where(among(connection, datasets.c.source_id, ids))
     by_source = by_source.group_by(datasets.c.source_id)
     failed = by_source.join_from(members, datasets).where(is_wanted, members.c.error.is_not(None))
-    live, not_data, unreadable = (
+    due = due_items(ANALYSE).with_only_columns(datasets.c.source_id, func.count(), maintain_column_froms=True)
+    live, not_data, unreadable, unread = (
         dict(connection.execute(query).all())
         for query in (
             by_source.where(datasets.c.state == "live"),
             by_source.with_only_columns(datasets.c.source_id, func.sum(datasets.c.members)).filter_by(state="skipped"),
             failed.where(datasets.c.state == "live"),
+            due.where(among(connection, datasets.c.source_id, ids)).group_by(datasets.c.source_id),
         )
     )
     scanning = held(connection, map(scan_lease, ids))
@@ -213,13 +245,16 @@ def _described(connection: Connection, rows: list[Row[Any]]) -> list[Source]:
             datasets=live.get(row.id, 0),
             skipped=row.skipped + int(not_data.get(row.id, 0)),
             unreadable=unreadable.get(row.id, 0),
+            unread=unread.get(row.id, 0),
             excluded=row.excluded,
         )
         for row in rows
     ]
 
 
-def _state(row: Row[Any], is_scanning: bool) -> Literal["new", "scanning", "ok", "held", "unreachable"]:
+def _state(row: Row[Any], is_scanning: bool) -> State:
     if is_scanning:
         return "scanning"
-    return "unreachable" if row.error else "held" if row.held else "ok" if row.listed_at else "new"
+    if row.stale or row.scanned_at is None:
+        return "due"
+    return "unreachable" if row.error else "held" if row.held else "ok"

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,9 +14,9 @@ from gazetteer.data.sources.pages import Access, Page, Place
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-# Each gives: name, is_view, size, seconds, owner, readers, is_public, and text that changes when the table does.
+# Each gives: schema, name, is_view, size, seconds, owner, readers, is_public, and text that any change alters.
 _POSTGRES_TABLES = """
-SELECT quote_ident(n.nspname) || '.' || quote_ident(c.relname), c.relkind IN ('v', 'm'),
+SELECT n.nspname, c.relname, c.relkind IN ('v', 'm'),
   CASE WHEN c.relkind <> 'v' THEN storage.size END, NULL, pg_get_userbyid(c.relowner),
   concat_ws(', ', pg_get_userbyid(c.relowner), (
     SELECT string_agg(reader, ', ' ORDER BY reader) FROM (
@@ -37,7 +38,7 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm') AND NOT c.relispartition
   AND n.nspname <> 'information_schema' AND n.nspname !~ '^pg_'
 """
 _MYSQL_TABLES = """
-SELECT t.table_name, t.table_type = 'VIEW', t.data_length, UNIX_TIMESTAMP(COALESCE(t.update_time, t.create_time)),
+SELECT NULL, t.table_name, t.table_type = 'VIEW', t.data_length, UNIX_TIMESTAMP(COALESCE(t.update_time, t.create_time)),
   SUBSTRING_INDEX(v.definer, '@', 1),
   (SELECT GROUP_CONCAT(DISTINCT grantee ORDER BY grantee SEPARATOR ', ') FROM (
       SELECT grantee, table_name FROM information_schema.table_privileges
@@ -59,6 +60,17 @@ WHERE t.table_schema = DATABASE() AND t.table_type <> 'SEQUENCE'
 
 def format_of(location: str) -> str:
     return location.partition(":")[0]
+
+
+def path_of(place: Place, schema: str | None, name: str) -> str:
+    """`postgresql://host:5432/shop/sales."Orders"` or `mysql://host:3306/shop.Orders`."""
+    if format_of(place.location) == "mysql":
+        return f"{place.location.rpartition('/')[0]}/{schema}.{name}" if schema else f"{place.location}.{name}"
+    quoted = (
+        part if re.fullmatch("[a-z_][a-z0-9_$]*", part) else '"' + part.replace('"', '""') + '"'
+        for part in (schema or "public", name)
+    )
+    return f"{place.location}/{'.'.join(quoted)}"
 
 
 @contextmanager
@@ -88,7 +100,7 @@ def _postgres_arguments(place: Place) -> dict[str, Any]:
     require("psycopg", "postgres")
     milliseconds = math.ceil(place.timeout * 1000)
     limits = f"-c statement_timeout={milliseconds} -c lock_timeout={min(milliseconds, 10_000)}"
-    options = f"-c default_transaction_read_only=on {limits} -c timezone=UTC"
+    options = f"-c default_transaction_read_only=on {limits} -c timezone=UTC -c datestyle=ISO"
     return {"connect_timeout": 10, "application_name": "gazetteer", "client_encoding": "utf8", "options": options}
 
 
@@ -117,8 +129,8 @@ def list_tables(place: Place, start: list[str], excluded: str, home: str) -> Pag
     page = Page()
     # A view changes when the tables do, and reading all of them again is cheaper than tracing which.
     all_tables = sum(zlib.crc32(table[-1].encode()) for table in tables)
-    for name, is_view, size, seconds, owner, readers, public, state in tables:
-        path = f"{place.location}{'/' if is_postgres else '.'}{name}"
+    for schema, name, is_view, size, seconds, owner, readers, public, state in tables:
+        path = path_of(place, schema, name)
         access = page.number_of(Access(owner, None, readers, bool(public)))
         mark = all_tables if is_view else zlib.crc32(state.encode())
         page.add(path, -1 if size is None else int(size), math.nan if seconds is None else float(seconds), access, mark)

@@ -1,0 +1,161 @@
+"""What the operations on clusters return."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from gazetteer.core.model import Model
+from gazetteer.data.inventory import Entry
+
+_SHOWN_NAMES = 8
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _SHOWN_NAMES
+    return ", ".join(names[:_SHOWN_NAMES]) + (f" and {more:,} more" if more > 0 else "")
+
+
+class DimensionView(Model):
+    name: str
+    kind: str
+    distinct: int
+    first: str | None
+    last: str | None
+
+
+class Gap(Model):
+    first: str
+    last: str
+    count: int
+
+    @property
+    def text(self) -> str:
+        return self.first if self.count == 1 else f"{self.first} to {self.last}"
+
+
+class Calendar(Model):
+    dimension: str
+    #: hour, day, weekday, week, month, quarter, season or year
+    step: str
+    missing: int
+    #: Newest first.
+    gaps: list[Gap]
+
+
+class Renamed(Model):
+    old: str
+    new: str
+
+
+class Retyped(Model):
+    column: str
+    old: str
+    new: str
+
+
+class SchemaVersion(Model):
+    #: The first and the last member that was seen to have it: by date, where they have one.
+    first: str
+    last: str
+    first_member_id: int
+    first_path: str
+    last_path: str
+    width: int
+    columns: list[str]
+    #: False if it may have begun earlier, among members that were not read.
+    located: bool
+    added: list[str] = Field(default_factory=list)
+    removed: list[str] = Field(default_factory=list)
+    renamed: list[Renamed] = Field(default_factory=list)
+    retyped: list[Retyped] = Field(default_factory=list)
+    reordered: bool = False
+
+    @property
+    def change(self) -> str:
+        changes = {
+            "added": self.added,
+            "removed": self.removed,
+            "renamed": [f"{one.old} to {one.new}" for one in self.renamed],
+            "retyped": [f"{one.column} from {one.old} to {one.new}" for one in self.retyped],
+        }
+        told = [f"{what} {_some(names)}" for what, names in changes.items() if names]
+        return "; ".join(told) or ("columns reordered" if self.reordered else "")
+
+
+class Member(Model):
+    id: int
+    path: str
+    values: dict[str, str]
+    size: int | None
+    modified_at: str | None
+    #: A member that was not read has its schema from the cluster, and no row count.
+    origin: Literal["analysed", "propagated"]
+    rows: int | None
+    columns: int | None
+    error: str | None
+
+
+class ClusterView(Model):
+    id: int
+    path: str
+    name: str
+    members: int
+    size: int | None
+    analysed: int
+    unreadable: int
+    dimensions: list[DimensionView]
+    #: What it can be drilled down and split along: its dimensions, and the coarser ones that a date implies.
+    axes: list[str]
+    #: Null unless its dates have a rhythm.
+    calendar: Calendar | None
+    #: Oldest first.
+    schema_history: list[SchemaVersion]
+    newest: list[Member]
+
+
+class Members(Model):
+    total: int
+    members: list[Member]
+
+
+class Slice(Model):
+    value: str
+    members: int
+    size: int
+
+
+class Slices(Model):
+    by: str
+    total: int
+    slices: list[Slice]
+
+
+class Rule(Model):
+    id: int
+    action: Literal["split", "merge"]
+    paths: list[str]
+    dimension: str | None
+    leaving: list[str] | None
+    #: Null where the schemas decided.
+    author: str | None
+    made_at: str | None
+
+    @property
+    def text(self) -> str:
+        if self.action == "merge":
+            return "merge"
+        if self.leaving:
+            return f"split off {self.dimension + ' ' if self.dimension else ''}{_some(self.leaving)}"
+        return f"split by {self.dimension}" if self.dimension else "split into files"
+
+
+class Rules(Model):
+    total: int
+    rules: list[Rule]
+
+
+class Regrouped(Model):
+    rule: Rule
+    total: int
+    #: The entries that the members are in now.
+    datasets: list[Entry]

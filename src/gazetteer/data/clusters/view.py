@@ -1,0 +1,132 @@
+"""A cluster as a whole: its dimensions, missing dates, schema history and newest members. None of it reads them all."""
+
+from collections import Counter
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, select
+
+from gazetteer.core.display import iso_time
+from gazetteer.core.errors import InputError
+from gazetteer.core.home import Home
+from gazetteer.data.clusters.axes import Dimension, axes_of, clock_of
+from gazetteer.data.clusters.models import Calendar, ClusterView, DimensionView, Member, Renamed, Retyped, SchemaVersion
+from gazetteer.data.clusters.sampling import is_between
+from gazetteer.data.clusters.schemas import Sample, plain_name, samples_of
+from gazetteer.data.clusters.tables import clusters
+from gazetteer.data.lookup import find
+from gazetteer.data.tables import members, readings
+
+_NEWEST_MEMBERS = 8
+
+
+def show_cluster(home: Home, wanted: str | int) -> ClusterView:
+    with home.read() as connection:
+        return cluster_view(connection, find_cluster(connection, wanted))
+
+
+def find_cluster(connection: Connection, wanted: str | int) -> Row[Any]:
+    """A member's path gives its cluster."""
+    dataset = find(connection, wanted).dataset
+    if dataset.kind != "cluster" or dataset.state == "removed":
+        raise InputError(f"{dataset.path} is not a cluster. `gazetteer data list` shows which datasets are.")
+    return dataset
+
+
+def dimensions_of(connection: Connection, dataset_id: int) -> list[Dimension]:
+    stored = connection.scalar(select(clusters.c.dimensions).where(clusters.c.dataset_id == dataset_id))
+    return [Dimension(one["name"], one["kind"]) for one in stored or ()]
+
+
+def cluster_view(connection: Connection, dataset: Row[Any]) -> ClusterView:
+    """`dataset` is a cluster's row of `datasets`."""
+    outline = connection.execute(select(clusters.c["dimensions", "calendar"]).filter_by(dataset_id=dataset.id)).first()
+    dimensions = dimensions_of(connection, dataset.id)
+    samples = samples_of(connection, dataset.id)
+    newest = members_query(dataset.id).limit(_NEWEST_MEMBERS)
+    return ClusterView(
+        id=dataset.id,
+        path=dataset.path,
+        name=dataset.name,
+        members=dataset.members,
+        size=dataset.size,
+        analysed=sum(sample.columns is not None for sample in samples),
+        unreadable=sum(sample.error is not None for sample in samples),
+        dimensions=[DimensionView(**one) for one in outline.dimensions] if outline else [],
+        axes=list(axes_of(dimensions)),
+        calendar=Calendar(**outline.calendar) if outline and outline.calendar else None,
+        schema_history=_schema_history(connection, dataset.id, samples, dimensions),
+        newest=[member_of(row, dimensions) for row in connection.execute(newest)],
+    )
+
+
+def members_query(dataset_id: int) -> Select[Any]:
+    """Newest first."""
+    query = select(members, readings.c["rows", "width"]).outerjoin(readings).where(members.c.dataset_id == dataset_id)
+    return query.order_by(members.c.position.desc(), members.c.id.desc())
+
+
+def member_of(row: Row[Any], dimensions: list[Dimension]) -> Member:
+    return Member(
+        id=row.id,
+        path=row.path,
+        values=dict(zip((name for name, _ in dimensions), (row.coordinates or "").split("/"), strict=False)),
+        size=row.size,
+        modified_at=iso_time(row.modified_at),
+        origin="propagated" if row.width is None else "analysed",
+        rows=row.rows,
+        columns=row.width,
+        error=row.error,
+    )
+
+
+def _schema_history(
+    connection: Connection, dataset_id: int, samples: list[Sample], dimensions: list[Dimension]
+) -> list[SchemaVersion]:
+    """Oldest first."""
+    clock = clock_of(dimensions)
+
+    def label(sample: Sample) -> str:
+        values = sample.coordinates.split("/")
+        return values[clock] if clock is not None and clock < len(values) else " ".join(values)
+
+    history: list[SchemaVersion] = []
+    before: Sample | None = None
+    for _, run in groupby((sample for sample in samples if sample.has_schema), lambda sample: sample.signature):
+        first, *rest = run
+        last = rest[-1] if rest else first
+        between = select(members.c.id).where(members.c.dataset_id == dataset_id, ~members.c.wanted).limit(1)
+        history.append(
+            SchemaVersion(
+                first=label(first),
+                last=label(last),
+                first_member_id=first.id,
+                first_path=first.path,
+                last_path=last.path,
+                width=len(last.columns or ()),
+                columns=[column["name"] for column in last.columns or ()],
+                located=before is None or connection.scalar(between.where(is_between(before, first))) is None,
+                **(_changes(before, first) if before else {}),
+            )
+        )
+        before = last
+    return history
+
+
+def _changes(before: Sample, after: Sample) -> dict[str, Any]:
+    old, new = dict(before.signature), dict(after.signature)
+    removed, added = [name for name in old if name not in new], [name for name in new if name not in old]
+    spellings = Counter(map(plain_name, removed + added))
+    respelled = {plain_name(name): name for name in added if spellings[plain_name(name)] == 2}
+    renamed = {name: respelled[plain_name(name)] for name in removed if plain_name(name) in respelled}
+    return {
+        "added": [name for name in added if name not in renamed.values()],
+        "reordered": [name for name in old if name in new] != [name for name in new if name in old],
+        "removed": [name for name in removed if name not in renamed],
+        "renamed": [Renamed(old=name, new=other) for name, other in renamed.items()],
+        "retyped": [
+            Retyped(column=name, old=old[name], new=type)
+            for name, type in new.items()
+            if type and old.get(name) and old[name] != type
+        ],
+    }

@@ -1,0 +1,51 @@
+"""Opens SQLite and DuckDB files, in a worker."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from gazetteer.core.errors import InputError
+from gazetteer.data.formats.sidecars import describe_from_sidecars
+from gazetteer.data.formats.source import Source
+from gazetteer.data.formats.table import Table
+from gazetteer.data.formats.target import Target
+from gazetteer.data.sources import duckdb_files, sqlite_files
+from gazetteer.data.sources.pages import Place
+
+_READERS = {"sqlite": sqlite_files, "duckdb": duckdb_files}
+
+
+def table_names(place: Place, target: Target, format: str) -> dict[str, str]:
+    """Whether each is a table or a view."""
+    with _on_this_disk(target) as file, _READERS[format].connect(file, place.timeout) as connection:
+        return dict(_READERS[format].table_names(connection))
+
+
+@contextmanager
+def open_file_table(place: Place, target: Target, format: str) -> Iterator[Table]:
+    with _on_this_disk(target) as file, _READERS[format].connect(file, place.timeout) as connection:
+        table: Table = _READERS[format].open_table(connection, replace(target, location=file))
+        for key in table.details.get("foreign_keys", ()):
+            key["table"] = f"{target.location}#{key['table']}"
+        describe_from_sidecars(table, target)
+        yield table
+
+
+@contextmanager
+def _on_this_disk(target: Target) -> Iterator[str]:
+    """A remote or compressed database is copied first."""
+    source = Source(target)
+    if not source.remote and not source.compression:
+        yield target.location
+        return
+    limit = target.reading.whole_bytes
+    with tempfile.TemporaryDirectory(prefix="gazetteer-") as folder, source.stream() as stream:
+        room = min(limit, shutil.disk_usage(folder).free // 2)
+        with open(f"{folder}/copy", "wb") as copy:
+            while source.size <= room >= stream.count and (data := stream.read(1 << 20)):
+                copy.write(data)
+        if max(source.size, stream.count) > room:
+            raise InputError(f"It is a remote or compressed database of more than {room / 2**20:,.0f} MiB.")
+        yield copy.name
