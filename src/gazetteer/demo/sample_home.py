@@ -1,0 +1,36 @@
+"""Fills a home with the samples, through the same code that reads real sources."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from gazetteer.core.errors import InputError
+from gazetteer.core.home import Home
+from gazetteer.core.progress import Progress, silent
+from gazetteer.data.scan import scan
+from gazetteer.demo.lake import write_lake
+from gazetteer.demo.news_sites import crawl_sample_sites, serve_sample_sites
+from gazetteer.demo.operations import generate_history
+from gazetteer.web.pages import SAMPLE_MARK
+
+
+@contextmanager
+def sample_home(folder: Path, seed: int = 0, progress: Progress = silent) -> Iterator[Home]:
+    """The home is `folder/home`, beside the lake and the logs. The sites are served while the block runs."""
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. Name a new folder for the demo.")
+    # The sites are our own, so they need no pause between requests.
+    with Home(folder / "home", delay=0, snapshots_kept=0) as home, serve_sample_sites(seed) as sites:
+        (home.path / SAMPLE_MARK).touch()
+        with ThreadPoolExecutor(1) as thread:
+            crawling = thread.submit(crawl_sample_sites, home, sites)
+            _fill_catalog(home, folder, seed, progress)
+            crawling.result()
+        generate_history(home)
+        yield home
+
+
+def _fill_catalog(home: Home, folder: Path, seed: int, progress: Progress) -> None:
+    lake = write_lake(folder / "lake", seed)
+    scan(home, [str(lake)], progress=progress)
