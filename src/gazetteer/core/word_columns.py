@@ -12,7 +12,10 @@ def fold(texts: pl.Series) -> pl.Series:
 
 
 def spaced_words(texts: pl.Series) -> pl.Series:
-    return fold(texts).str.replace_all(words.SEPARATORS, " ").str.strip_chars(" ")
+    # A regular expression pays for each match, so the commonest separators go first, and single spaces are left alone.
+    texts = fold(texts).str.replace_all("-", " ", literal=True).str.replace_all("/", " ", literal=True)
+    separator = words.SEPARATORS.removesuffix("+")
+    return texts.str.replace_all(f"{separator}{{2,}}|[{separator}--[ ]]", " ").str.strip_chars(" ")
 
 
 def spaced_tokens(spaced: pl.Series) -> pl.Series:

@@ -10,7 +10,7 @@ from gazetteer.news.url_columns import decode, each, where
 
 MAX_WORD_LENGTH = 40
 _QUERY_NAMES = r"[?&][^=&]*=?"
-_FILE_ENDING = r"(?:(?:\.bild|\.amp)?\.(?:s?html?|php[0-9]?|aspx?|jsp|cfm|cms|ece|do|stm|pdf|amp)|/amp)(?:/|$)"
+_FILE_ENDING = r"(?:(?:\.[a-z]{2,5}[0-9]?){1,2}|/amp)(?:/|$)"
 _ID = (
     r"(?-u:\b)(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?:19|20)[0-9]{2}[-/][0-9]{1,2}(?:[-/][0-9]{1,2})?"
     r"|[a-z0-9]*(?:[0-9]{5}|[0-9][a-z]+[0-9]+[a-z]+[0-9]|[a-z][0-9]+[a-z]+[0-9]+[a-z])[a-z0-9]*"

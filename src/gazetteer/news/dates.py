@@ -115,7 +115,7 @@ _Y, _M, _D = "(?:18|19|20)[0-9]{2}", "(?:0[1-9]|1[0-2])", "(?:0[1-9]|[12][0-9]|3
 _ENGLISH_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 #: A day in a URL, and how to read it once its separators are dashes. A date inside a slug is the story's subject.
 _URL_DAYS = (
-    (rf"/{_Y}/[01]?[0-9]/[0-3]?[0-9](?:/|$)|/{_Y}[-_]{_M}[-_/]{_D}(?:[-_/.]|$)|/{_Y}/{_M}/{_D}[-_][a-z]", "%Y-%m-%d"),
+    (rf"/{_Y}/[01]?[0-9]/[0-3]?[0-9](?:/|$)|/{_Y}[-_]{_M}(?:[-_]{_D}(?:[-_/.]|$)|/{_D}/)", "%Y-%m-%d"),
     (rf"/{_Y}/{_ENGLISH_MONTH}/[0-3]?[0-9]/", "%Y-%b-%d"),
     (rf"/{_D}[-/]{_M}[-/]{_Y}/|/[^/]*-{_D}-{_M}-{_Y}-[0-9A-Za-z_]{{6,}}\.[a-z]+$", "%d-%m-%Y"),
     (rf"[-_]{_Y}-{_M}-{_D}/?$", "%Y-%m-%d"),

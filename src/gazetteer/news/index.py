@@ -27,7 +27,7 @@ ARTICLES = IndexDefinition(
         "words": Kind.COUNTED,
         "outlet": Kind.INTEGER,
         "day": Kind.INTEGER,  # days since 1970 on the outlet's own calendar; missing if undated
-        "time": Kind.INTEGER,  # Unix seconds; a date alone counts as noon UTC
+        "time": Kind.ORDER,  # Unix seconds; a date alone counts as noon UTC
         "language": Kind.KEYWORD,
         "date_source": Kind.KEYWORD,
         "lot": Kind.INTEGER,  # 0 to 1023, spread evenly, so that a range of lots is a fair sample

@@ -11,6 +11,7 @@ from gazetteer.core.model import Model
 from gazetteer.core.text import decode
 from gazetteer.core.words import words
 from gazetteer.news.adding import OutletEntry
+from gazetteer.news.crawl.unpacking import DocumentError
 from gazetteer.news.codes import country_code
 
 MAX_BYTES = 32 << 20
@@ -39,7 +40,7 @@ def read_outlet_list(data: bytes, name: str) -> list[OutletEntry]:
         raise InputError(f"{name} is a spreadsheet or an archive. Save the list as CSV.")
     try:
         entries = list(_opml(data) if is_opml(data) else _delimited(data))
-    except InputError as error:
+    except (InputError, DocumentError) as error:
         raise InputError(f"Cannot read {name}. {error}") from None
     if not entries:
         raise InputError(f"{name} lists no outlets.")
@@ -117,11 +118,9 @@ def _first_filled(row: dict[str, str | None], names: list[str]) -> str | None:
 
 def _opml(data: bytes) -> Iterator[OutletEntry]:
     """Folders become collections."""
-    from gazetteer.news.crawl.listings import parse_xml
+    from gazetteer.news.crawl.feeds import parse_xml
 
-    text = decode(data).encode()
-    root = parse_xml(text[max(text.lower().find(b"<opml"), 0) :])[0]
-    for outline in [] if root is None else root.iter("{*}outline"):
+    for outline in parse_xml(re.sub(r"(?is)^.*?(?=<opml)", "", decode(data), count=1)).iter("{*}outline"):
         given = {name.lower(): value.strip() for name, value in outline.attrib.items()}
         if url := given.get("xmlurl") or given.get("htmlurl") or given.get("url"):
             folders = outline.iterancestors("{*}outline")

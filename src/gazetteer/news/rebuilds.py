@@ -68,19 +68,21 @@ def weigh_lastmods(connection: Connection, seen: pl.DataFrame) -> None:
         "last_id": case((new.excluded.last_id > old.last_id, new.excluded.last_id), else_=old.last_id),
     }
     connection.execute(new.on_conflict_do_update(index_elements=["outlet_id", "day"], set_=merged), days.to_dicts())
-    large = select(old.outlet_id).where(
-        among(connection, old.outlet_id, days["outlet_id"].unique()), old.articles >= _CROWD
-    )
-    for outlet_id in connection.scalars(large.distinct()).all():
-        _judge_outlet(connection, outlet_id)
+    own = among(connection, old.outlet_id, days["outlet_id"].unique())
+    for outlet_id in connection.scalars(select(old.outlet_id).where(own, old.articles >= _CROWD).distinct()).all():
+        _judge_outlet(connection, outlet_id, days.filter(outlet_id=outlet_id)["day"])
 
 
-def _judge_outlet(connection: Connection, outlet_id: int) -> None:
+def _judge_outlet(connection: Connection, outlet_id: int, changed: pl.Series) -> None:
+    """Looks at the changed days, and at those that they are compared with."""
     own = lastmod_days.c.outlet_id == outlet_id
     days = read_frame(connection, select(lastmod_days).where(own).order_by(lastmod_days.c.day))
     condemned = set(connection.scalars(select(rebuilds.c.day).where(rebuilds.c.outlet_id == outlet_id)))
     counts, crowds = days["articles"].to_list(), days["crowd"].to_list()
-    for day in days.with_row_index("place").filter(pl.col("articles") >= _CROWD).iter_rows(named=True):
+    is_changed = pl.col("day").is_in(changed.to_list()).cast(pl.Int8)
+    is_near = is_changed.rolling_max(2 * _NEIGHBOURS + 1, center=True, min_samples=1) > 0
+    is_large = (pl.col("crowd") >= _CROWD) | (pl.col("articles") >= _RUSH)
+    for day in days.with_row_index("place").filter(is_near, is_large).iter_rows(named=True):
         usual = _usual(counts, crowds, day["place"])
         stands_out = day["crowd"] >= max(_CROWD, 3 * usual.crowd) or day["articles"] >= max(_RUSH, 3 * usual.articles)
         # Looking again only when the evidence has grown by a part keeps the cost in step with the articles.

@@ -15,7 +15,8 @@ KEY_VERSION = 1
 _TRACKING = re.compile(
     r"(?:(?:utm|at|ns|pk|mtm|mc|itm|wt|ito|ga|hsa|oly)[_.][^=]*|xtor|xtref|fbclid|gclid|dclid|msclkid|yclid|igshid|_ga"
     r"|ref|ref_src|referr?er|rss|cmp|cmpid|icid|ocid|ncid|ito|smid|smtyp|partner|emc|ftag|srnd|wtmc|wtrid|maca|ampmode"
-    r"|feedtype|feedname|traffic_source|cache_bust|phpsessid|jsessionid|__twitter_impression|_?amp|usqp)(?:=.*)?"
+    r"|feedtype|feedname|traffic_source|cache_bust|phpsessid|jsessionid|__twitter_impression|_?amp|usqp"
+    r"|sara_ecid|searchresultposition|referringsource|pgtype|intlink_from_url|cx_[^=]*|spm|sh|guccounter|guce_[^=]*)(?:=.*)?"
     r"|[^=]*=(?:amp|rss(?:[-_.].*)?|feed)|(?:source|src|from|via|origin|campaign|share|mod)=[a-z_.-]*|",
     re.IGNORECASE,
 )
@@ -24,6 +25,7 @@ _SAME_PAGE = (
     (r"^/amp/", "/"),
     (r"[._]amp(\.html?)?(\?|$)", "${1}${2}"),
 )
+_HEADLINE = re.compile(r"[^-/]-[^-/]+-[^-/]+-[^/.]+(?:\.html?)?$")
 _IS_AMP = r"/amp(?:[/?]|$)|[._]amp(?:[.?]|$)"
 _SHELF_BITS = 10
 
@@ -92,9 +94,13 @@ def _without_tracking(url: str) -> str:
 def _same_page(paths: pl.Series) -> pl.Series:
     for pattern, replacement in _SAME_PAGE:
         paths = paths.str.replace(pattern, replacement)
-    return where(paths, "&", each(_sorted_query))
+    return where(paths, r"\?", each(_identifying_query))
 
 
-def _sorted_query(path: str) -> str:
-    address, mark, query = path.partition("?")
-    return address + mark + "&".join(sorted(query.split("&")))
+def _identifying_query(path: str) -> str:
+    """After a whole headline, only a number can name another article: words there say where the reader came from."""
+    address, _, query = path.partition("?")
+    parts = [part for part in query.split("&") if not part.endswith("=")]
+    if _HEADLINE.search(address):
+        parts = [part for part in parts if re.search(r"=.*\d|^(?:id|lang|slug)=", part) and not part.startswith("page=")]
+    return address + "?" * bool(parts) + "&".join(sorted(parts))

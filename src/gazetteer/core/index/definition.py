@@ -22,6 +22,8 @@ class Kind(StrEnum):
     KEYWORD = "keyword"
     #: Matched, counted and sorted by.
     INTEGER = "integer"
+    #: An integer that is only sorted by or matched in ranges, which costs less when most values differ.
+    ORDER = "order"
     #: Sorted and weighted by.
     FLOAT = "float"
     #: A text that a search can hand back with each hit. Neither matched nor counted.

@@ -24,6 +24,7 @@ _MAPPINGS: dict[Kind, dict[str, Any]] = {
     Kind.COUNTED: {"type": "keyword", "ignore_above": _LONGEST_TERM},
     Kind.KEYWORD: {"type": "keyword", "ignore_above": _LONGEST_TERM},
     Kind.INTEGER: {"type": "long"},
+    Kind.ORDER: {"type": "long"},
     Kind.FLOAT: {"type": "double"},
     Kind.STORED: {"type": "text", "index": False, "store": True},
 }

@@ -187,8 +187,8 @@ def _schema(definition: IndexDefinition) -> tantivy.Schema:
                 builder.add_text_field(name, fast=True, tokenizer_name="whitespace", index_option="basic")
             case Kind.KEYWORD:
                 builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
-            case Kind.INTEGER:
-                builder.add_integer_field(name, indexed=True, fast=True)
+            case Kind.INTEGER | Kind.ORDER:
+                builder.add_integer_field(name, indexed=kind is Kind.INTEGER, fast=True)
             case Kind.FLOAT:
                 builder.add_float_field(name, fast=True)
             case Kind.STORED:

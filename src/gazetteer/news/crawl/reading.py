@@ -15,11 +15,11 @@ from gazetteer.news.stamps import DAY
 from gazetteer.news.urls import resolved
 
 _COLUMNS = ("url", "title", "language", "declared", "lastmod")
-_SITEMAP_FILE = r"(?i)(?:sitemap.*\.(?:xml|gz)|sitemap[^/]*\.txt)(?:\?|\s*$)"
-_XML_FILE = r"(?i)\.xml(?:\.gz)?\s*$"
+_SITEMAP_FILE = r"(?i)sitemap(?:.*\.(?:xml|gz)|[^/]*\.txt)(?:\?|$)"
+_XML_FILE = r"(?i)\.xml(?:\.gz)?$"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Document:
     id: int
     #: After any redirects.
@@ -46,63 +46,76 @@ def read_documents(
     documents: list[Document], max_bytes: int, max_entries: int
 ) -> tuple[dict[int, Summary], pl.DataFrame | None]:
     """A summary of each, and their `sightings` with a `sitemap_id`."""
-    summaries, frames = {}, []
+    summaries: dict[int, Summary] = {}
+    listings: dict[Document, Listing] = {}
     for document in documents:
         try:
-            listing = read_listing(document.body, max_bytes, max_entries, is_cut=document.is_cut)
-            summaries[document.id], entries = _summarise(document, listing)
-            frames += [] if entries is None else [entries]
+            listings[document] = _read(document, max_bytes, max_entries)
         except DocumentError as error:
             summaries[document.id] = Summary(error.outcome, error.problem)
-    if not frames:
-        return summaries, None
-    seen = sightings(pl.concat(frames, rechunk=True))
-    if of_tags := [document.id for document in documents if lists_no_articles(document.url)]:
-        is_listed = (
-            pl.col("sitemap_id").is_in(of_tags) & pl.col("declared").is_null() & pl.col("path").str.contains(SHORT_NAME)
-        )
-        seen = seen.with_columns(pl.col("rule").fill_null(pl.when(is_listed).then(pl.lit(LISTED_RULE))))
-    newest = pl.max_horizontal("declared", "url_date", "lastmod").max() // DAY
-    for sitemap_id, day, language in (
-        seen.group_by("sitemap_id").agg(newest, pl.col("language").drop_nulls().mode().min()).rows()
-    ):
-        summaries[sitemap_id].newest_day = day
-        summaries[sitemap_id].language = language or summaries[sitemap_id].language
+    seen = _sightings(listings) if any(any(listing.entries["url"]) for listing in listings.values()) else None
+    found = {} if seen is None else _by_sitemap(seen)
+    for document, listing in listings.items():
+        summaries[document.id] = _summary(document, listing, *found.get(document.id, (0, None, None)))
     return summaries, seen
 
 
-def _summarise(document: Document, listing: Listing) -> tuple[Summary, pl.DataFrame | None]:
-    if listing.kind == "page" and not document.is_page:
-        raise DocumentError(listing.problem or "")
-    problem = None if listing.kind == "page" else listing.problem
-    entries = _entries(document, listing) if listing.entries else None
-    summary = Summary(Outcome.PARTIAL if problem else Outcome.OK, problem, listing.kind, language=listing.language)
+def _read(document: Document, max_bytes: int, max_entries: int) -> Listing:
+    listing = read_listing(document.body, max_bytes, max_entries, is_cut=document.is_cut)
+    if listing.kind == "page":
+        if not document.is_page:
+            raise DocumentError(listing.problem or "")
+        listing.problem = None
+    listing.entries["url"] = [
+        url if not url or url[:4] == "http" else resolved(document.url, url) if "/" in url or "?" in url else None
+        for url in listing.entries["url"]
+    ]
+    return listing
+
+
+def _sightings(listings: dict[Document, Listing]) -> pl.DataFrame:
+    """Also moves entries that are themselves sitemaps to their listing's children."""
+    columns: dict[str, list[object]] = {name: [] for name in (*_COLUMNS, "sitemap_id", "sitemap_date")}
+    for document, listing in listings.items():
+        size = len(listing.entries["url"])
+        alike = {"sitemap_id": document.id, "sitemap_date": day_in_name(document.url)}
+        for name, column in columns.items():
+            column += listing.entries.get(name) or [alike.get(name)] * size
+    entries = pl.DataFrame(columns, schema={name: pl.String if name in _COLUMNS else pl.Int64 for name in columns})
+    if entries["url"].str.contains(r"(?i)\.(?:xml|gz|txt)").any():
+        url = pl.col("url").fill_null("")
+        is_named_so = url.str.contains(_SITEMAP_FILE) | url.str.contains(_XML_FILE).all().over("sitemap_id")
+        is_child = is_named_so & pl.col("declared").is_null()
+        by_id = {document.id: listing for document, listing in listings.items()}
+        for sitemap_id, child, lastmod in entries.filter(is_child).select("sitemap_id", "url", "lastmod").rows():
+            by_id[sitemap_id].children.append((child, lastmod))
+        entries = entries.filter(~is_child)
+    seen = sightings(entries)
+    if of_tags := [document.id for document in listings if lists_no_articles(document.url)]:
+        is_listed = pl.col("sitemap_id").is_in(of_tags) & pl.col("declared").is_null()
+        rule = pl.when(is_listed & pl.col("path").str.contains(SHORT_NAME)).then(pl.lit(LISTED_RULE))
+        seen = seen.with_columns(pl.col("rule").fill_null(rule))
+    return seen
+
+
+def _by_sitemap(seen: pl.DataFrame) -> dict[int, tuple[int, int | None, str | None]]:
+    newest = pl.max_horizontal("declared", "url_date", "lastmod").max() // DAY
+    facts = seen.group_by("sitemap_id").agg(pl.len(), newest, pl.col("language").drop_nulls().mode().min())
+    return {sitemap_id: (count, day, language) for sitemap_id, count, day, language in facts.rows()}
+
+
+def _summary(document: Document, listing: Listing, entries: int, newest: int | None, language: str | None) -> Summary:
+    children: dict[str, int | None] = {}
     if listing.children:
         links, lastmods = zip(*listing.children, strict=True)
         stamps = read_dates(pl.Series(lastmods, dtype=pl.String))
-        urls = (resolved(document.url, link) for link in links)
-        summary.children = {url: stamp for url, stamp in zip(urls, stamps, strict=True) if url}
-    summary.entries = len(summary.children) + (0 if entries is None else entries.height)
-    return summary, entries
-
-
-def _entries(document: Document, listing: Listing) -> pl.DataFrame | None:
-    """Moves entries that are themselves sitemaps to the listing's children."""
-    columns = zip(*listing.entries, strict=True)
-    frame = pl.DataFrame(
-        [pl.Series(name, values, dtype=pl.String) for name, values in zip(_COLUMNS, columns, strict=True)]
+        children = {url: stamp for link, stamp in zip(links, stamps, strict=True) if (url := resolved(document.url, link))}
+    return Summary(
+        outcome=Outcome.PARTIAL if listing.problem else Outcome.OK,
+        problem=listing.problem,
+        kind="index" if children and not entries and listing.kind != "page" else listing.kind,
+        entries=entries + len(children),
+        newest_day=newest,
+        language=language or listing.language,
+        children=children,
     )
-    urls = frame["url"].str.strip_chars()
-    if not (is_absolute := urls.str.starts_with("http")).all():
-        places = (~is_absolute).arg_true()
-        links = (resolved(document.url, link) if "/" in link or "?" in link else None for link in urls.gather(places))
-        urls.scatter(places, pl.Series(list(links), dtype=pl.String))
-    day = day_in_name(document.url)
-    frame = frame.with_columns(url=urls, sitemap_id=pl.lit(document.id, pl.Int64), sitemap_date=pl.lit(day, pl.Int64))
-    if listing.kind in ("urlset", "text") and urls.str.contains(r"(?i)\.(?:xml|gz|txt)").any():
-        is_child = urls.str.contains(_SITEMAP_FILE).fill_null(False) | urls.str.contains(_XML_FILE).all()
-        listing.children += frame.filter(is_child).select("url", "lastmod").drop_nulls("url").rows()
-        frame = frame.filter(~is_child)
-    if frame.is_empty():
-        listing.kind = "index"
-    return None if frame.is_empty() else frame

@@ -11,7 +11,7 @@ _MAX_MEMBERS = 1000
 
 class DocumentError(Exception):
     def __init__(self, problem: str, outcome: Outcome = Outcome.UNREADABLE) -> None:
-        super().__init__(problem, outcome)
+        super().__init__(problem)
         self.problem, self.outcome = problem, outcome
 
 
