@@ -45,6 +45,7 @@ CASES = {
     "seen only across sitemaps": ([QUIET, *[[SAME] * 30] * 5], 0),
     "a script that ran for an hour": ([QUIET + spread(300, hours=1)], 0),
     "a script that ran all day": ([spread(2000), QUIET], 0),
+    "one day without a time": ([usual(lambda day: [str(day)] * 20) + [str(DAY)] * 300], 0),
     "a busy day": ([QUIET + spread(240)], 240),
     "a large outlet that gives only days": ([[str(DAY)] * 300, usual(lambda day: [str(day)] * 250)], 300),
     "a print edition each night": ([[SAME] * 80, usual(lambda day: [f"{day}T03:00:00Z"] * 70)], 80),

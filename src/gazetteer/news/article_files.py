@@ -70,7 +70,10 @@ def _renames(names: Iterable[str]) -> dict[str, str]:
 def _delimited(path: Path, problems: list[str]) -> Iterator[pl.DataFrame]:
     from gazetteer.core.delimited import read_text_table
 
-    table = read_text_table(path, known_names=set(_OUR_NAME))
+    try:
+        table = read_text_table(path, known_names=set(_OUR_NAME))
+    except InputError as error:
+        raise InputError(f"Cannot read {path}. {error}") from None
     renames = _renames(table.names)
     if "url" not in renames.values():
         if table.dialect.header or len(table.names) > 1:

@@ -88,7 +88,7 @@ def usual_spellings(connection: Connection, words: Iterable[str]) -> dict[str, s
     """Each counted word as titles most often write it; itself if no title has."""
     usual = {word: word for word in words}
     query = select(spellings.c["word", "spelling"]).where(among(connection, spellings.c.word, usual))
-    return usual | dict(connection.execute(query.order_by(spellings.c.uses, spellings.c.spelling)).tuples().all())
+    return usual | dict(connection.execute(query.order_by(spellings.c.uses, spellings.c.spelling)).all())
 
 
 def _counted_words(searcher: Searcher, ids: list[int]) -> Mapping[int, list[str]]:

@@ -1,6 +1,6 @@
 """How well one outlet is covered: its sitemap tree, its dates, and what went wrong."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
@@ -19,7 +19,7 @@ from gazetteer.news.stamps import DATE_SOURCES, day_date
 from gazetteer.news.tables import lastmod_days, non_articles, outlet_sitemaps, rebuilds, robots_files, sitemaps
 from gazetteer.news.urls import origin_of
 
-_MAX_PROBLEMS = 50
+_MAX_LISTED = 50
 
 
 class Sitemap(Model):
@@ -108,8 +108,8 @@ def outlet_facts(home: Home, outlet: str | int) -> OutletFacts:
             rebuilds=_rebuilds(connection, found.id),
             sitemaps_known=len(listings),
             sitemaps_pending=sum(row.outcome is None for row in listings),
-            sitemap_groups=_groups(listings),
-            problems=[_sitemap(row) for row in tree if row.problem][:_MAX_PROBLEMS],
+            sitemap_groups=_groups(listings) if listings else [],
+            problems=[_sitemap(row) for row in tree if row.problem][:_MAX_LISTED],
             robots_txt=connection.scalar(robots),
         )
 
@@ -137,11 +137,19 @@ def set_aside_urls(home: Home, outlet: str | int | None = None, *, limit: int = 
 
 def _set_aside_counts(connection: Connection, *conditions: ColumnElement[bool]) -> dict[str, int]:
     query = select(non_articles.c.rule, func.count()).where(*conditions).group_by(non_articles.c.rule)
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())
 
 
 def _groups(listings: list[Row[Any]]) -> list[SitemapGroup]:
-    return []
+    """Such as /sitemap-{month}.xml, the largest first."""
+    import polars as pl
+
+    from gazetteer.core.patterns.families import patterns_of
+
+    paths = pl.Series([row.url.removeprefix(origin_of(row.url)) for row in listings], dtype=pl.String)
+    named = [(pattern, row.read_at is not None) for pattern, row in zip(patterns_of(paths), listings, strict=True)]
+    known, read = Counter(pattern for pattern, _ in named), Counter(pattern for pattern, is_read in named if is_read)
+    return [SitemapGroup(pattern=name, sitemaps=count, read=read[name]) for name, count in known.most_common(_MAX_LISTED)]
 
 
 def _tree(connection: Connection, outlet_id: int) -> list[Row[Any]]:

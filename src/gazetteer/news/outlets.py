@@ -85,7 +85,7 @@ def read_outlets(connection: Connection, *conditions: ColumnElement[bool]) -> li
     members = select(outlet_collections).where(
         among(connection, outlet_collections.c.outlet_id, [row.id for row in rows])
     )
-    for outlet_id, collection in sorted(connection.execute(members).tuples()):
+    for outlet_id, collection in sorted(connection.execute(members)):
         collections[outlet_id].append(collection)
     return [_outlet(row, collections[row.id]) for row in rows]
 

@@ -3,40 +3,52 @@
 Counts by day are kept as articles arrive, and only a day that stands out has its articles read again.
 """
 
-from dataclasses import dataclass
+from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
 import polars as pl
 from sqlalchemy import Connection, and_, case, delete, false, func, insert, or_, select, update
 
 from gazetteer.core.database import among, upsert
 from gazetteer.core.frames import read_frame
-from gazetteer.core.index.outbox import enqueue
+from gazetteer.core.index.outbox import enqueue, merge_runs
 from gazetteer.news.index import ARTICLES
 from gazetteer.news.stamps import DAY, LASTMOD, MINUTE, ZONES
 from gazetteer.news.tables import articles, lastmod_days, rebuilds
 
-#: No newsroom publishes this many within a minute, unless that is its habit: a print edition that goes online at once.
-_CROWD = 50
-#: A day is too full with this many articles, if it also holds `_TOO_MANY_TIMES` its usual number.
-_FULL_DAY = 200
-_TOO_MANY_TIMES = 20
-#: Nor is this many in an hour believable, if it is also `_RUSH_TIMES` the usual number for a whole day.
-_RUSH, _RUSH_TIMES = 100, 5
-#: With too few other days to compare, a day is too full beyond what the largest outlets publish.
-_MOST_IN_A_DAY = 3000
+_LEAST_CROWD = 50
 _LEAST_DAYS = 3
 _NEIGHBOURS = 15
+#: Days larger than this are read again only once they have grown by a tenth, to keep the cost in step.
+_LARGE_DAY = 2000
 _LASTMOD = pl.col("lastmod")
 #: Midnight is how many sites write a day without a time.
 _IS_TIMED = _LASTMOD % DAY >= ZONES
 
 
-@dataclass(frozen=True)
-class _Usual:
-    articles: float
-    crowd: float
-    is_known: bool
+class _TooMany(NamedTuple):
+    """How many of an outlet's articles cannot have been published together."""
+
+    in_a_minute: float
+    in_an_hour: float
+    in_a_day: float
+    #: With a day and no time, which hides the other signs.
+    untimed: float
+
+
+#: For an outlet with too few days to compare.
+_FOR_ANYONE = _TooMany(100, 750, 3000, 200)
+
+
+def _too_many(days: list[dict[str, int]], place: int) -> _TooMany:
+    """Against the days around `place`. A crowd that is the outlet's habit, such as a print edition, is believed."""
+    around = days[max(0, place - _NEIGHBOURS) : place] + days[place + 1 : place + 1 + _NEIGHBOURS]
+    if len(around) < _LEAST_DAYS or median(later["day"] - day["day"] for day, later in pairwise(around)) > 7:
+        return _FOR_ANYONE
+    usual, habit = (median(day[name] for day in around) for name in ("articles", "crowd"))
+    crowd = min(max(_LEAST_CROWD, 10 * usual), _FOR_ANYONE.in_a_minute)
+    return _TooMany(max(crowd, min(3 * habit, 500)), max(100, 5 * usual), max(400, 25 * usual), max(200, 8 * usual))
 
 
 def is_believed(connection: Connection, outlet_ids: pl.Series) -> pl.Expr:
@@ -69,40 +81,28 @@ def weigh_lastmods(connection: Connection, seen: pl.DataFrame) -> None:
     }
     connection.execute(new.on_conflict_do_update(index_elements=["outlet_id", "day"], set_=merged), days.to_dicts())
     own = among(connection, old.outlet_id, days["outlet_id"].unique())
-    for outlet_id in connection.scalars(select(old.outlet_id).where(own, old.articles >= _CROWD).distinct()).all():
-        _judge_outlet(connection, outlet_id, days.filter(outlet_id=outlet_id)["day"])
+    for outlet_id in connection.scalars(select(old.outlet_id).where(own, old.articles >= _LEAST_CROWD).distinct()).all():
+        _judge_outlet(connection, outlet_id, set(days.filter(outlet_id=outlet_id)["day"]))
 
 
-def _judge_outlet(connection: Connection, outlet_id: int, changed: pl.Series) -> None:
-    """Looks at the changed days, and at those that they are compared with."""
+def _judge_outlet(connection: Connection, outlet_id: int, changed: set[int]) -> None:
+    """Looks at the changed days, and at those that are compared with them."""
     own = lastmod_days.c.outlet_id == outlet_id
     days = read_frame(connection, select(lastmod_days).where(own).order_by(lastmod_days.c.day))
     condemned = set(connection.scalars(select(rebuilds.c.day).where(rebuilds.c.outlet_id == outlet_id)))
-    counts, crowds = days["articles"].to_list(), days["crowd"].to_list()
-    is_changed = pl.col("day").is_in(changed.to_list()).cast(pl.Int8)
-    is_near = is_changed.rolling_max(2 * _NEIGHBOURS + 1, center=True, min_samples=1) > 0
-    is_large = (pl.col("crowd") >= _CROWD) | (pl.col("articles") >= _RUSH)
-    for day in days.with_row_index("place").filter(is_near, is_large).iter_rows(named=True):
-        usual = _usual(counts, crowds, day["place"])
-        stands_out = day["crowd"] >= max(_CROWD, 3 * usual.crowd) or day["articles"] >= max(_RUSH, 3 * usual.articles)
-        # Looking again only when the evidence has grown by a part keeps the cost in step with the articles.
-        weight = round(100 * (day["articles"] + 4 * day["crowd"]) / (usual.articles + usual.crowd + 1))
-        is_news = not 0.9 * day["judged"] <= weight <= 1.1 * day["judged"]
-        if (stands_out or day["day"] in condemned) and is_news:
-            _judge_day(connection, day, usual, was_condemned=day["day"] in condemned)
+    is_near = pl.col("day").is_in(changed).cast(pl.Int8).rolling_max(2 * _NEIGHBOURS + 1, center=True, min_samples=1)
+    rows = days.to_dicts()
+    for place in days.select(pl.arg_where((is_near > 0) & (pl.col("articles") >= _LEAST_CROWD))).to_series():
+        day, too_many = rows[place], _too_many(rows, place)
+        fullness = max(day["crowd"] / too_many.in_a_minute, day["articles"] / too_many.in_an_hour, day["articles"] / too_many.untimed)
+        weight = round(100 * fullness)
+        is_news = abs(weight - day["judged"]) > weight / 10 or (day["day"] in changed and day["articles"] < _LARGE_DAY)
+        if (fullness >= 1 or day["day"] in condemned) and is_news:
+            _judge_day(connection, day, too_many, was_condemned=day["day"] in condemned)
             connection.execute(update(lastmod_days).where(own, lastmod_days.c.day == day["day"]).values(judged=weight))
 
 
-def _usual(counts: list[int], crowds: list[int], place: int) -> _Usual:
-    def around(values: list[int]) -> list[int]:
-        return values[max(0, place - _NEIGHBOURS) : place] + values[place + 1 : place + 1 + _NEIGHBOURS]
-
-    if len(counts) <= _LEAST_DAYS:
-        return _Usual(0, 0, is_known=False)
-    return _Usual(median(around(counts)), median(around(crowds)), is_known=True)
-
-
-def _judge_day(connection: Connection, day: dict[str, int], usual: _Usual, *, was_condemned: bool) -> None:
+def _judge_day(connection: Connection, day: dict[str, int], too_many: _TooMany, *, was_condemned: bool) -> None:
     start = day["day"] * DAY
     on_day = and_(
         articles.c.id.between(day["first_id"], day["last_id"]),
@@ -111,7 +111,7 @@ def _judge_day(connection: Connection, day: dict[str, int], usual: _Usual, *, wa
     )
     better = func.coalesce(*articles.c["declared", "page_date", "url_date", "sitemap_date"])
     evidence = read_frame(connection, select(articles.c.lastmod, better.label("better")).where(on_day))
-    spans = _disbelieved(evidence, start, usual)
+    spans = _disbelieved(evidence, start, too_many)
     if not spans and not was_condemned:
         return
     connection.execute(delete(rebuilds).where(rebuilds.c.outlet_id == day["outlet_id"], rebuilds.c.day == day["day"]))
@@ -125,39 +125,26 @@ def _judge_day(connection: Connection, day: dict[str, int], usual: _Usual, *, wa
         enqueue(connection, ARTICLES.name, connection.scalars(changed).all())
 
 
-def _disbelieved(evidence: pl.DataFrame, start: int, usual: _Usual) -> list[tuple[int, int, str]]:
+def _disbelieved(evidence: pl.DataFrame, start: int, too_many: _TooMany) -> list[tuple[int, int, str]]:
     """Spans of stamps in the day that begins at `start`, each with its reason."""
-    spans: list[tuple[int, int, str]] = []
-    for width, least, reason in (
-        (MINUTE, max(_CROWD, 3 * usual.crowd), "Too many articles share one minute."),
-        (
-            60 * MINUTE,
-            max(_RUSH, _RUSH_TIMES * usual.articles) if usual.is_known else _MOST_IN_A_DAY / 4,
-            "Days' worth of articles share one hour.",
-        ),
-    ):
-        slots = evidence.filter(_IS_TIMED).group_by(slot=_LASTMOD // width).len().filter(pl.col("len") >= least)["slot"]
-        # A rebuild begins and ends partway through the minutes on either side.
-        margin = MINUTE if width == MINUTE and len(slots) > 1 else 0
-        for slot in slots.sort():
-            first, last = max(start, slot * width - margin), min(start + DAY, (slot + 1) * width + margin) - 1
-            spans.append(
-                (spans.pop()[0] if spans and spans[-1][0] <= first <= spans[-1][1] + 1 else first, last, reason)
-            )
+    spans: dict[int, tuple[int, int, str]] = {}
+    for unit, width, most in (("minute", MINUTE, too_many.in_a_minute), ("hour", 60 * MINUTE, too_many.in_an_hour)):
+        slots = evidence.filter(_IS_TIMED).group_by(slot=_LASTMOD // width).len()
+        # A rebuild begins and ends partway through the slots on either side.
+        full = set(slots.filter(pl.col("len") >= most)["slot"])
+        beside = {slot for slot in slots.filter(pl.col("len") >= most / 10)["slot"] if {slot - 1, slot + 1} & full}
+        for first, last in merge_runs((slot * width, (slot + 1) * width - 1) for slot in full | beside):
+            spans[first] = (first, max(last, spans.get(first, (0, 0))[1]), f"Too many articles share one {unit}.")
             evidence = evidence.filter(~_LASTMOD.is_between(first, last))
-    if reason := _against_whole_day(evidence, start, usual):
-        return [(start, start + DAY - 1, reason)]
-    return list({first: (first, last, reason) for first, last, reason in spans}.values())
+    reason = _against_whole_day(evidence, start, too_many)
+    return [(start, start + DAY - 1, reason)] if reason else list(spans.values())
 
 
-def _against_whole_day(evidence: pl.DataFrame, start: int, usual: _Usual) -> str:
+def _against_whole_day(evidence: pl.DataFrame, start: int, too_many: _TooMany) -> str | None:
     dated = evidence["better"].drop_nulls()
-    if len(dated) >= _CROWD / 2:
+    if len(dated) >= max(_LEAST_CROWD / 2, evidence.height / 5):
         # Articles with a better date show what the day's lastmods are worth.
         is_old = (dated < start - 2 * DAY).sum() > 0.8 * len(dated)
-        return "Its articles that have a better date are older." if is_old else ""
-    if usual.is_known:
-        is_full = evidence.height >= max(_FULL_DAY, _TOO_MANY_TIMES * usual.articles)
-    else:
-        is_full = evidence.height >= _MOST_IN_A_DAY or evidence.filter(~_IS_TIMED).height >= _FULL_DAY
-    return "The day holds far more articles than the outlet publishes in one." if is_full else ""
+        return "Its articles that have a better date are older." if is_old else None
+    is_full = evidence.height >= too_many.in_a_day or evidence.filter(~_IS_TIMED).height >= too_many.untimed
+    return "The day holds far more articles than the outlet publishes in one." if is_full else None

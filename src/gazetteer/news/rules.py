@@ -1,6 +1,6 @@
 """Which URLs are not articles. Each rule is matched, in any case, against the decoded path and query."""
 
-_LANGUAGE = r"(?:/[a-z]{2}(?:-[a-z]{2})?)?"
+_LANGUAGE = r"(?:/(?:en|fr|de|es|it|pt|nl|pl|ru|uk|sv|tr|ar|hi|id|ja|ko|zh|ca)(?:-[a-z]{2})?)?"
 #: A segment too short to be a headline: up to four words.
 _NAME = r"/[^-/?]+(?:-[^-/?]+){0,3}"
 _TAGS = (

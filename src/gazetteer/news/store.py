@@ -110,10 +110,10 @@ def _insert(connection: Connection, new: pl.DataFrame) -> pl.DataFrame:
 def _origin_ids(connection: Connection, names: pl.Series) -> pl.Series:
     distinct = set(names.unique())
     query = select(origins.c["origin", "id"]).where(among(connection, origins.c.origin, distinct))
-    ids = dict(connection.execute(query).tuples().all())
+    ids = dict(connection.execute(query).all())
     if missing := sorted(distinct - ids.keys()):
         connection.execute(upsert(connection, origins), [{"origin": origin} for origin in missing])
-        ids = dict(connection.execute(query).tuples().all())
+        ids = dict(connection.execute(query).all())
     return names.replace_strict(ids, return_dtype=pl.Int64)
 
 

@@ -193,7 +193,7 @@ lastmod_days = Table(
     Column("crowd", BigInteger, nullable=False),  # at least as many as share any one minute
     Column("first_id", BigInteger, nullable=False),
     Column("last_id", BigInteger, nullable=False),
-    Column("judged", BigInteger, nullable=False, server_default="0"),  # `crowd` when it was last looked into
+    Column("judged", BigInteger, nullable=False, server_default="0"),  # how far it stood out when last read
     sqlite_with_rowid=False,
 )
 

@@ -48,7 +48,7 @@ def test_a_site_from_robots_to_articles(crawl_home, sites):
     facts = outlet_facts(home, site.url)
     assert (facts.outlet.state, facts.outlet.language, facts.outlet.backfilling, facts.undated) == ("ok", "fr", False, 9)
     assert facts.robots_txt.startswith("Sitemap:")
-    assert [(group.sitemaps, group.read) for group in facts.sitemap_groups][0] == (2, 2)  # noqa: RUF015
+    assert facts.sitemap_groups[0].model_dump() == {"pattern": "/sitemap-{month}.xml", "sitemaps": 2, "read": 2}
     assert [sitemap.depth for sitemap in sitemap_tree(home, site.url).sitemaps] == [0, 1, 1, 2, 2, 2]
     with home.read() as connection:
         assert PART.totals(connection) == {"outlets": 1, "articles": 10, "sitemaps_known": 5, "sitemaps_crawled": 4, "requests_ok": 5}
@@ -168,6 +168,13 @@ def test_a_server_s_not_modified_is_not_trusted_for_ever(crawl_home, sites):
     crawled(home, f"{site.url}/s.xml")
     urls.append(f"{site.url}/a-2")
     assert [crawl(home, refresh=True).new_articles for _ in range(5)] == [0, 0, 0, 0, 1]
+
+
+def test_indexes_that_keep_changing_each_other_end(crawl_home, sites):
+    home, site, years = crawl_home(), sites.add(), itertools.count(1980)
+    site.otherwise = lambda hit: sitemap_index((path, f"{next(years)}-01-01") for path in ("/a.xml", "/b.xml"))
+    crawled(home, f"{site.url}/a.xml")
+    assert site.paths == ["/robots.txt", "/a.xml", "/b.xml"]
 
 
 def test_limits_on_depth_and_on_sitemaps(crawl_home, sites):

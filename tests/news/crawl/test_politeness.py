@@ -79,7 +79,7 @@ def test_a_passing_fault_is_retried_and_a_lasting_one_ends_the_visit(crawl_home,
     down.files |= {path: Reply(status=403) for path in down.files if "-" in path}
     add(home, [flaky.url, down.url])
     assert crawl(home).new_articles == 10
-    assert len(down.log) < 30
+    assert (len(down.log) < 30, list_outlets(home).outlets[1].state) == (True, "blocked")
 
 
 def test_two_crawlers_share_the_hosts(crawl_home, sites):

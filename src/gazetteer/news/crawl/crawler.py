@@ -33,6 +33,7 @@ _USUAL_COMPRESSION = 8
 #: A host's list is read again this often, so that a poll which falls due overtakes its archives.
 _LIST_SECONDS = 30
 _LIST_LENGTH = 200
+_NOT_ASKED = (Outcome.DISALLOWED, Outcome.REFUSED)
 _PAGES_BETWEEN_POLLS = 30
 #: Some servers keep their ETag while the content changes, so it is trusted only so far.
 _MOST_NOT_MODIFIED, _LIVE_TRUST_SECONDS = 4, 6 * 3600
@@ -150,7 +151,7 @@ class Crawler:
         body: IO[bytes] = SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=self._client.home.folder("cache"))  # noqa: SIM115
         request = self._client.request(sitemap.url, permits, _conditions(sitemap))
         response = await self._client.get(replace(request, is_optional=sitemap.guessed), body)
-        if sitemap.guessed and response.outcome not in GOOD:
+        if response.outcome in _NOT_ASKED or (sitemap.guessed and response.outcome not in GOOD):
             self._taken.subtract(counted)
         elif counted:
             self.sitemaps_read += 1
@@ -162,7 +163,7 @@ class Crawler:
         body.seek(0)
         start = body.read(4096)
         weight = response.size * (_USUAL_COMPRESSION if start.startswith(GZIP) else 1)
-        return self.pipeline.submit(visit, body, weight), not _lists_articles(start)
+        return self.pipeline.submit(visit, body, weight), sitemap.kind == "page" or not _lists_articles(start)
 
     async def _visit_robots(self, sitemap: Row[Any], permits: frozenset[str]) -> Visit:
         robots = await self._client.robots(origin_of(sitemap.url), permits)

@@ -114,13 +114,13 @@ async def _exchange(request: Request, body: IO[bytes]) -> Response:
     headers = request.headers | {"Accept-Encoding": "gzip"}
     async with session, session.get(url, headers=headers, proxy=request.proxy, allow_redirects=False) as answer:
         if answer.status not in (200, 203, 204):
-            return _without_body(request.url, answer)
+            return _without_body(request, answer)
         return await _with_body(request, answer, body)
 
 
-def _without_body(url: str, answer: aiohttp.ClientResponse) -> Response:
-    status = answer.status
-    if status == 304:
+def _without_body(request: Request, answer: aiohttp.ClientResponse) -> Response:
+    url, status = request.url, answer.status
+    if status == 304 and any(name.startswith("If-") for name in request.headers):
         return Response(url, Outcome.UNCHANGED)
     if 300 <= status < 400:
         if location := resolved(url, answer.headers.get("Location", "")):

@@ -59,7 +59,7 @@ def link(
     """
     by_key = {url_key(url): url for url in urls}
     is_linked = exists().where(outlet_sitemaps.c.sitemap_id == sitemaps.c.id, outlet_sitemaps.c.outlet_id == outlet_id)
-    query = select(sitemaps.c["id", "url_key", "listed_lastmod", "guessed"], is_linked.label("is_linked"))
+    query = select(sitemaps.c["id", "url_key", "guessed"], is_linked.label("is_linked"))
     known = {row.url_key: row for row in connection.execute(query.where(among(connection, sitemaps.c.url_key, by_key)))}
     wanted = [key for key in by_key if key not in known or not known[key].is_linked]
     taken = wanted if room is None else wanted[: max(room, 0)]
@@ -74,7 +74,6 @@ def link(
     if ids:
         place = {"outlet_id": outlet_id, "parent_id": parent and parent[0], "depth": parent[1] + 1 if parent else 0}
         connection.execute(insert(outlet_sitemaps), [{"sitemap_id": key, **place} for key in ids])
-    _note_lastmods(connection, {row.id: (row.listed_lastmod, urls[by_key[key]]) for key, row in known.items()})
     return len(wanted)
 
 
@@ -100,12 +99,17 @@ def _new_row(key: int, url: str, lastmod: int | None, kind: str | None, guessed:
     }
 
 
-def _note_lastmods(connection: Connection, lastmods: Mapping[int, tuple[int | None, int | None]]) -> None:
+def note_lastmods(connection: Connection, urls: Mapping[str, int | None], least_seconds: float) -> None:
     """A sitemap whose index says that it changed is due, unless the index says so of most: then it tells the time."""
-    moved = [{"sitemap": key, "lastmod": new} for key, (old, new) in lastmods.items() if new and new > (old or 0)]
-    if moved and len(moved) <= max(5, len(lastmods) / 2):
-        changed = update(sitemaps).where(sitemaps.c.id == bindparam("sitemap"))
-        connection.execute(changed.values(listed_lastmod=bindparam("lastmod"), due_at=0), moved)
+    lastmods = {url_key(url): lastmod for url, lastmod in urls.items() if lastmod}
+    query = select(sitemaps.c["id", "url_key", "listed_lastmod", "fetched_at", "due_at"])
+    moved = [
+        {"sitemap": row.id, "listed_lastmod": new, "due_at": min(row.due_at, (row.fetched_at or 0) + least_seconds)}
+        for row in connection.execute(query.where(among(connection, sitemaps.c.url_key, lastmods)))
+        if (new := lastmods[row.url_key]) > (row.listed_lastmod or 0)
+    ]
+    if moved and len(moved) <= max(5, len(urls) / 2):
+        connection.execute(update(sitemaps).where(sitemaps.c.id == bindparam("sitemap")), moved)
 
 
 def make_all_due(connection: Connection, scope: Scope) -> None:

@@ -14,7 +14,7 @@ from gazetteer.core.settings import Settings
 from gazetteer.news.codes import language_code
 from gazetteer.news.crawl import schedule
 from gazetteer.news.crawl.fetching import Response
-from gazetteer.news.crawl.frontier import count_linked, link, link_guesses
+from gazetteer.news.crawl.frontier import count_linked, link, link_guesses, note_lastmods
 from gazetteer.news.crawl.outcomes import GOOD, TRANSIENT, Outcome
 from gazetteer.news.crawl.reading import Summary
 from gazetteer.news.crawl.states import update_states
@@ -46,7 +46,12 @@ def record_visits(connection: Connection, settings: Settings, visits: list[Visit
     changes = []
     for visit in visits:
         new_children = max(_link_children(connection, settings, visit, owner) for owner in links[visit.sitemap.id])
-        changes.append(_changes(settings, visit, new_articles[visit.sitemap.id], new_children))
+        # An outlet that joined it during the request has not had its articles yet.
+        is_owed = visit.summary.outcome == Outcome.UNCHANGED and visit.sitemap.digest != links[visit.sitemap.id][0].digest
+        if not is_owed:
+            changes.append(_changes(settings, visit, new_articles[visit.sitemap.id], new_children))
+        if any(visit.summary.children.values()):
+            note_lastmods(connection, visit.summary.children, settings.poll_seconds)
     if changes:
         connection.execute(update(sitemaps).where(sitemaps.c.id == bindparam("sitemap")), changes)
     update_states(connection, {owner.id for linked in links.values() for owner in linked})
@@ -54,7 +59,8 @@ def record_visits(connection: Connection, settings: Settings, visits: list[Visit
 
 
 def _links(connection: Connection, sitemap_ids: list[int]) -> defaultdict[int, list[Row[Any]]]:
-    query = select(outlet_sitemaps.c["sitemap_id", "depth"], outlets.c["id", "section", "language"]).join(outlets)
+    query = select(outlet_sitemaps.c["sitemap_id", "depth"], outlets.c["id", "section", "language"], sitemaps.c.digest)
+    query = query.join_from(outlet_sitemaps, outlets).join(sitemaps)
     links = defaultdict(list)
     for row in connection.execute(
         query.where(among(connection, outlet_sitemaps.c.sitemap_id, sitemap_ids)).order_by(outlets.c.id)

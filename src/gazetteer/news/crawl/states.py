@@ -18,8 +18,7 @@ _FIND_IT = "If it has one, add it with `gazetteer news add URL`."
 
 
 def update_states(connection: Connection, outlet_ids: Collection[int]) -> None:
-    columns = (outlet_sitemaps.c["outlet_id", "depth"], sitemaps.c["kind", "guessed", "outcome"])
-    alike = [column for group in columns for column in group]
+    alike = [*outlet_sitemaps.c["outlet_id", "depth"], *sitemaps.c["kind", "guessed", "outcome"]]
     query = select(
         *alike, func.min(sitemaps.c.id).label("example"), func.max(sitemaps.c.fetched_at).label("fetched_at")
     )
@@ -75,9 +74,10 @@ def _failure(groups: list[Row[Any]], is_pending: bool) -> Row[Any] | None:
     # Archives are seldom asked for again, so their old successes say nothing once the top of the tree fails.
     top = min((group.depth for group in (*good, *failed) if group.kind != "page"), default=0)
     is_top_down = all(group.depth > top for group in good) and any(group.fetched_at > last_good for group in failed)
-    has_no_leaf = not is_pending and all(group.kind == "index" for group in good)
-    is_decided = has_no_leaf or (is_top_down and (bool(good) or any(group.outcome in TRANSIENT for group in failed)))
-    return failed[0] if failed and is_decided else None
+    # A missing file is no sign of how the others will fare. A refusal or a fault is.
+    is_telling = not is_pending or any(group.outcome in (*TRANSIENT, Outcome.FORBIDDEN) for group in failed)
+    has_no_leaf = is_telling and all(group.kind == "index" for group in good)
+    return failed[0] if failed and (has_no_leaf or (good and is_top_down)) else None
 
 
 def _try_elsewhere(connection: Connection, outlet: Row[Any], groups: list[Row[Any]]) -> bool:
