@@ -17,14 +17,16 @@ CSV = """url,published,title,language
 https://www.paper.example/harbour-opens,2024-03-25T23:30:00-05:00,"=Harbour, opens",en
 https://m.paper.example/harbour-opens?utm_source=x,,,
 https://journal.example/%C3%A9lection-locale,2024-03-06,Élection à Marée,French
-https://journal.example/2024/03/07/sans-titre,,,
-https://journal.example/sans-date,soon,,
 not a url,,,
+https://journal.example/sans-date,soon,,
+https://journal.example/2024/03/07/sans-titre,,,
 """
 
 
 def facts(home):
-    return {url: (a.outlet, a.title, a.published, a.date_source, a.language, a.words) for url, a in stored(home).items()}
+    return {
+        url: (a.outlet, a.title, a.published, a.date_source, a.language, a.words) for url, a in stored(home).items()
+    }
 
 
 @pytest.fixture
@@ -37,12 +39,17 @@ def test_import_reports_what_it_did(imported, cli, tmp_path):
     assert [imported[name] for name in ("rows", "added", "skipped", "unreadable_dates")] == [6, 4, 1, 1]
     assert "'soon' is not a usable date" in imported["problems"][0]
     outlets = cli.json("news", "outlets")["outlets"]
-    assert [(o["outlet"], o["articles"], o["state"]) for o in outlets] == [("journal.example", 3, "ok"), ("paper.example", 1, "ok")]
+    assert [(o["outlet"], o["articles"], o["state"]) for o in outlets] == [
+        ("journal.example", 3, "ok"),
+        ("paper.example", 1, "ok"),
+    ]
     assert cli.json("news", "import", tmp_path / "a.csv")["added"] == 0
     assert cli.json("news", "crawl")["requests"] == {}
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.csv.gz", "out.jsonl", "out.jsonl.gz", "out.parquet", "out.parquet.gz"])
+@pytest.mark.parametrize(
+    "name", ["out.csv", "out.csv.gz", "out.jsonl", "out.jsonl.gz", "out.parquet", "out.parquet.gz"]
+)
 def test_an_export_imports_as_the_same_articles(imported, cli, home, tmp_path, name):
     assert cli.json("news", "export", tmp_path / name)["articles"] == 4
     (tmp_path / name).rename(tmp_path / "unnamed")
@@ -68,15 +75,25 @@ def test_a_spreadsheet_s_csv(cli, home, tmp_path):
 
 
 def test_typed_parquet(cli, home, tmp_path):
-    pl.DataFrame({"url": ["https://j.example/a"], "published": [datetime(2024, 3, 5, 9, tzinfo=UTC)]}).write_parquet(tmp_path / "a")
+    pl.DataFrame({"url": ["https://j.example/a"], "published": [datetime(2024, 3, 5, 9, tzinfo=UTC)]}).write_parquet(
+        tmp_path / "a"
+    )
     cli.json("news", "import", tmp_path / "a")
     assert facts(home)["https://j.example/a"][2] == "2024-03-05T09:00:00+00:00"
 
 
 def test_the_predecessor_s_dates_are_lastmods(cli, home, tmp_path):
     def line(path, date, source="sitemap.xml", text=None):
-        fields = {"mots_in_url": ["x"], "media_name": "Le Journal", "id_media": {"$oid": "0"}, "has_been_scrapped": False}
-        return json.dumps({"url": f"https://j.example{path}", "date": date, "xml_source": f"https://j.example/{source}", "text": text} | fields)
+        fields = {
+            "mots_in_url": ["x"],
+            "media_name": "Le Journal",
+            "id_media": {"$oid": "0"},
+            "has_been_scrapped": False,
+        }
+        return json.dumps(
+            {"url": f"https://j.example{path}", "date": date, "xml_source": f"https://j.example/{source}", "text": text}
+            | fields
+        )
 
     lines = [
         line("/un", {"$date": "2023-12-01T10:00:00Z"}, text="Une baleine"),
@@ -87,7 +104,9 @@ def test_the_predecessor_s_dates_are_lastmods(cli, home, tmp_path):
         '{"url": "cut',
     ]
     (tmp_path / "dump.json.gz").write_bytes(gzip.compress("\n".join(lines).encode()))
-    assert cli.json("news", "import", tmp_path / "dump.json.gz")["problems"] == ["dump.json.gz: Line 6 is not a JSON object."]
+    assert cli.json("news", "import", tmp_path / "dump.json.gz")["problems"] == [
+        "dump.json.gz: Line 6 is not a JSON object."
+    ]
     assert {url.rpartition("/")[2]: (a.outlet, a.published, a.date_source) for url, a in stored(home).items()} == {
         "un": ("Le Journal", "2023-12-01T10:00:00+00:00", "lastmod"),
         "deux": ("Le Journal", "2023-12-01T10:00:00+00:00", "lastmod"),
@@ -101,7 +120,12 @@ def test_the_predecessor_s_dates_are_lastmods(cli, home, tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"name,age\nJo,3\n", "no column 'url'"), (b'{"a": 1}\n', "no URLs"), (b"PAR1 broken", "Cannot read"), (b"", "empty")],
+    [
+        (b"name,age\nJo,3\n", "no column 'url'"),
+        (b'{"a": 1}\n', "no URLs"),
+        (b"PAR1 broken", "Cannot read"),
+        (b"", "empty"),
+    ],
 )
 def test_bad_files_are_refused_with_the_cause(cli, tmp_path, content, cause):
     (tmp_path / "bad.csv").write_bytes(content)

@@ -1,5 +1,8 @@
 """Loopback news sites, and what a home holds after crawling them."""
 
+import random
+import subprocess
+import time
 from itertools import pairwise
 
 import pytest
@@ -7,11 +10,16 @@ from sqlalchemy import select
 
 from gazetteer.core.home import Home
 from gazetteer.core.index.indexer import open_index
+from gazetteer.core.query.tree import Everything
 from gazetteer.demo.site_files import sitemap_index, urlset
 from gazetteer.demo.site_server import Reply, SiteServer
 from gazetteer.news.articles import read_articles
+from gazetteer.news.enlisting import add
 from gazetteer.news.index import ARTICLES
+from gazetteer.news.outlets import list_outlets
 from gazetteer.news.tables import articles
+from tests.support.commands import GAZETTEER
+from tests.support.services import wait_until
 
 ROBOTS = "User-agent: *\nDisallow: /private/\nSitemap: /sitemap.xml\n"
 
@@ -75,7 +83,9 @@ def violations(site, delay):
     for earlier, hit in pairwise(site.log):
         wait = max(delay, 2) if earlier.status == 429 else delay
         # The server learns a moment late that a client has given up.
-        if earlier.ended is None or hit.started - earlier.ended < wait * (0.5 if earlier.ended - earlier.started > 4 else 1):
+        if earlier.ended is None or hit.started - earlier.ended < wait * (
+            0.5 if earlier.ended - earlier.started > 4 else 1
+        ):
             found.append(hit)
     return found
 
@@ -87,3 +97,25 @@ def stored(home):
         found = read_articles(connection, connection.scalars(select(articles.c.id)).all(), searcher)
     assert len({article.url for article in found}) == len(found)
     return {article.url: article for article in found}
+
+
+def kill_and_finish(home, sites, kills):
+    """Kills a crawl at random moments, lets the last one finish, and checks that nothing is lost or doubled."""
+    chance, served = random.Random(0), [sites.add() for _ in range(3)]
+    urls = [url for site in served for url in publish_site(site, sitemaps=12 * kills, articles=20)]
+    add(home, [site.url for site in served])
+    command = [*GAZETTEER, "--home", str(home.path), "news", "crawl", "--delay", "0.05"]
+    for _ in range(kills):
+        before = len(served[0].log)
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+            wait_until(lambda: len(served[0].log) > before + 3 or process.poll() is not None)  # noqa: B023
+            time.sleep(chance.uniform(0, 0.6))
+            process.kill()
+    subprocess.run(command, check=True, capture_output=True)
+    assert sorted(stored(home)) == sorted(urls)
+    assert (
+        open_index(home, ARTICLES).count(Everything())
+        == sum(o.articles for o in list_outlets(home).outlets)
+        == len(urls)
+    )
+    assert [violations(site, 0.05) for site in served] == [[]] * 3

@@ -96,7 +96,7 @@ def tidy(text: str | None) -> str | None:
 
 def checked_facts(given: dict[str, Any], problems: list[str] | None = None) -> dict[str, str | None]:
     """Those of an outlet's facts that are in `given`. An unknown code goes to `problems`, or else is an error."""
-    facts = {
+    facts: dict[str, str | None] = {
         name: tidy(given[name]) for name in ("name", "country", "language", "place", "reach", "type") if name in given
     }
     for name, code_of, example in (
@@ -126,7 +126,7 @@ def _add(connection: Connection, entry: OutletEntry, url: str, facts: dict[str, 
     known = connection.execute(select(outlets).where(outlets.c.site == site, outlets.c.section == section)).first()
     if known is None:
         facts["language"] = facts["language"] or likely_language(site)
-        marks = {"unchecked": entry.unchecked, "fetch_pages": entry.fetch_pages, "backfilling": True}
+        marks: dict[str, Any] = {"unchecked": entry.unchecked, "fetch_pages": entry.fetch_pages, "backfilling": True}
         outlet_id = create_outlet(connection, site, section, url=url, permits=permits, **marks, **facts)
         claim_section(connection, outlet_id)
     else:

@@ -97,7 +97,7 @@ def _split_ideographs(spaced: str) -> str:
         return f" {text if len(text) <= 3 else ' '.join(text[i : i + 2] for i in range(len(text) - 1))} "
 
     apart = regex.sub(r"[\p{Katakana}ー]+", r" \g<0> ", regex.sub(r"\p{Hiragana}+", " ", spaced))
-    return regex.sub(r"\p{Han}+", pairs, apart)
+    return str(regex.sub(r"\p{Han}+", pairs, apart))
 
 
 def _without_stop_words(frame: pl.DataFrame) -> pl.DataFrame:

@@ -44,7 +44,7 @@ def read_articles(connection: Connection, ids: Sequence[int], searcher: Searcher
     """In the order of `ids`. With a searcher, each has its counted words."""
     query = (
         select(
-            articles.c["id", "outlet_id", "path", "title", "date_source"],
+            *articles.c["id", "outlet_id", "path", "title", "date_source"],
             PUBLISHED.label("published"),
             func.coalesce(articles.c.language, outlets.c.language).label("language"),
             origins.c.origin,
@@ -80,19 +80,19 @@ def read_articles(connection: Connection, ids: Sequence[int], searcher: Searcher
 
 
 def load_brands(connection: Connection, outlet_ids: Iterable[int]) -> dict[int, re.Pattern[str]]:
-    query = select(outlets.c["id", "name", "site", "brands"]).where(among(connection, outlets.c.id, outlet_ids))
+    query = select(*outlets.c["id", "name", "site", "brands"]).where(among(connection, outlets.c.id, outlet_ids))
     return {row.id: brand_pattern(row.name, row.site, row.brands) for row in connection.execute(query)}
 
 
 def usual_spellings(connection: Connection, words: Iterable[str]) -> dict[str, str]:
     """Each counted word as titles most often write it; itself if no title has."""
     usual = {word: word for word in words}
-    query = select(spellings.c["word", "spelling"]).where(among(connection, spellings.c.word, usual))
+    query = select(*spellings.c["word", "spelling"]).where(among(connection, spellings.c.word, usual))
     return usual | dict(connection.execute(query.order_by(spellings.c.uses, spellings.c.spelling)).all())
 
 
 def _counted_words(searcher: Searcher, ids: list[int]) -> Mapping[int, list[str]]:
-    found = {}
+    found: dict[int, list[str]] = {}
     for start in range(0, len(ids), _ARTICLES_PER_REQUEST):
         some = tuple(ids[start : start + _ARTICLES_PER_REQUEST])
         counted = searcher.aggregate(AnyOf("id", some), {"ids": Top("id", len(some), then=Top("words", _MAX_WORDS))})

@@ -103,7 +103,7 @@ def _crawl(home: Home, scope: Scope, cycles: int | None, progress: Progress) -> 
 
 def _add_troubles(home: Home, result: Crawled, started: float) -> None:
     failed = (sitemaps.c.fetched_at >= started, sitemaps.c.problem.is_not(None), ~sitemaps.c.guessed)
-    listed = select(sitemaps.c["url", "outcome", "problem"]).where(*failed).order_by(sitemaps.c.id)
+    listed = select(*sitemaps.c["url", "outcome", "problem"]).where(*failed).order_by(sitemaps.c.id)
     with home.read() as connection:
         result.failed = connection.execute(select(func.count()).where(*failed)).scalar_one()
         result.failures = [Failure(**row._asdict()) for row in connection.execute(listed.limit(_MAX_FAILURES_LISTED))]

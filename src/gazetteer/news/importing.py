@@ -150,10 +150,10 @@ def _outlets(connection: Connection, seen: pl.DataFrame) -> pl.Series:
     """By name where the file gives one that is known, and otherwise by URL. Missing outlets are created."""
 
     def known(rows: pl.DataFrame) -> pl.Series:
-        named = select(outlets.c["name", "id"]).where(
+        named = select(*outlets.c["name", "id"]).where(
             among(connection, outlets.c.name, rows["outlet"].drop_nulls().unique())
         )
-        by_name = dict(connection.execute(named).all())
+        by_name: dict[str, int] = dict(connection.execute(named).all())
         return (
             rows["outlet"]
             .replace_strict(by_name, default=None, return_dtype=pl.Int64)
@@ -189,7 +189,7 @@ def _store_texts(connection: Connection, seen: pl.DataFrame) -> None:
         .outerjoin(pages, pages.c.article_id == article_keys.c.article_id)
         .where(among(connection, article_keys.c.key, seen["key"]), pages.c.text.is_(None))
     )
-    ids = dict(connection.execute(lacking).all())
+    ids: dict[int, int] = dict(connection.execute(lacking).all())
     rows = {
         key: {"article_id": ids[key], "host": site, "due_at": None, "outcome": "ok", "text": text.replace("\0", "")}
         for key, site, text in seen.select("key", "site", "text").rows()

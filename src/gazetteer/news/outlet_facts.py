@@ -128,7 +128,7 @@ def set_aside_urls(home: Home, outlet: str | int | None = None, *, limit: int = 
         found = None if outlet is None else find_outlet(connection, outlet)
         own = [] if found is None else [non_articles.c.outlet_id == found.id]
         counts = _set_aside_counts(connection, *own)
-        listed = select(non_articles.c["url", "rule"]).where(*own).order_by(non_articles.c.url)
+        listed = select(*non_articles.c["url", "rule"]).where(*own).order_by(non_articles.c.url)
         urls = [SetAsideUrl(**row._asdict()) for row in connection.execute(listed.limit(limit).offset(offset))]
     patterns[OWN_RULE] = "|".join(found.set_aside) if found else ""
     rules = [Rule(rule=name, pattern=pattern, urls=counts.get(name, 0)) for name, pattern in patterns.items()]
@@ -149,7 +149,9 @@ def _groups(listings: list[Row[Any]]) -> list[SitemapGroup]:
     paths = pl.Series([row.url.removeprefix(origin_of(row.url)) for row in listings], dtype=pl.String)
     named = [(pattern, row.read_at is not None) for pattern, row in zip(patterns_of(paths), listings, strict=True)]
     known, read = Counter(pattern for pattern, _ in named), Counter(pattern for pattern, is_read in named if is_read)
-    return [SitemapGroup(pattern=name, sitemaps=count, read=read[name]) for name, count in known.most_common(_MAX_LISTED)]
+    return [
+        SitemapGroup(pattern=name, sitemaps=count, read=read[name]) for name, count in known.most_common(_MAX_LISTED)
+    ]
 
 
 def _tree(connection: Connection, outlet_id: int) -> list[Row[Any]]:
@@ -172,7 +174,7 @@ def _tree(connection: Connection, outlet_id: int) -> list[Row[Any]]:
 
 def _sitemap(row: Row[Any]) -> Sitemap:
     times = {name: iso_time(getattr(row, name) or None) for name in ("fetched_at", "due_at", "last_new_article_at")}
-    return Sitemap(**row._asdict() | times)
+    return Sitemap.model_validate(row._asdict() | times)
 
 
 def _rebuilds(connection: Connection, outlet_id: int) -> list[Rebuild]:

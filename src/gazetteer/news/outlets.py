@@ -116,6 +116,6 @@ def _as_site(text: str) -> str:
 
 def _outlet(row: Row[Any], collections: list[str]) -> Outlet:
     times = {name: iso_time(getattr(row, name)) for name in ("crawled_at", "last_new_article_at")}
-    return Outlet(
-        **row._asdict() | times | {"outlet": row.name, "site": row.site + row.section, "collections": collections}
+    return Outlet.model_validate(
+        row._asdict() | times | {"outlet": row.name, "site": row.site + row.section, "collections": collections}
     )

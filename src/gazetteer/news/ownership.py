@@ -17,7 +17,7 @@ from gazetteer.news.tables import articles, origins, outlet_sitemaps, outlets
 
 def owners(connection: Connection, seen: pl.DataFrame, without: int = 0) -> pl.Series:
     """For each `site` and `path`, the id of the outlet with the longest section that holds it, or null."""
-    query = select(outlets.c["id", "site", "section"]).where(among(connection, outlets.c.site, seen["site"].unique()))
+    query = select(*outlets.c["id", "site", "section"]).where(among(connection, outlets.c.site, seen["site"].unique()))
     rows = sorted(connection.execute(query.where(outlets.c.id != without)), key=lambda row: -len(row.section))
     whole = {row.site: row.id for row in rows if not row.section}
     in_section = [
@@ -61,7 +61,7 @@ def widen_to_site(connection: Connection, outlet_id: int, sitemap_id: int) -> No
 def stored_sightings(connection: Connection, condition: ColumnElement[bool]) -> pl.DataFrame:
     """Stored articles as `store` takes them, with their `id`."""
     columns = articles.c["id", "outlet_id", "sitemap_id", "title", "language", *EVIDENCE.values()]
-    query = select(columns, (origins.c.origin + articles.c.path).label("url"))
+    query = select(*columns, (origins.c.origin + articles.c.path).label("url"))
     return sightings(
         read_frame(
             connection, query.join_from(articles, origins, origins.c.id == articles.c.origin_id).where(condition)

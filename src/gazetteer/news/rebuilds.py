@@ -53,7 +53,7 @@ def _too_many(days: list[dict[str, int]], place: int) -> _TooMany:
 
 def is_believed(connection: Connection, outlet_ids: pl.Series) -> pl.Expr:
     """Whether `lastmod` lies outside all known rebuilds of `outlet_id`."""
-    known = select(rebuilds.c["outlet_id", "first_stamp", "last_stamp"])
+    known = select(*rebuilds.c["outlet_id", "first_stamp", "last_stamp"])
     spans = connection.execute(known.where(among(connection, rebuilds.c.outlet_id, outlet_ids.unique())))
     inside = [(pl.col("outlet_id") == outlet) & _LASTMOD.is_between(first, last) for outlet, first, last in spans]
     return ~pl.any_horizontal(inside) if inside else pl.lit(True)
@@ -81,7 +81,9 @@ def weigh_lastmods(connection: Connection, seen: pl.DataFrame) -> None:
     }
     connection.execute(new.on_conflict_do_update(index_elements=["outlet_id", "day"], set_=merged), days.to_dicts())
     own = among(connection, old.outlet_id, days["outlet_id"].unique())
-    for outlet_id in connection.scalars(select(old.outlet_id).where(own, old.articles >= _LEAST_CROWD).distinct()).all():
+    for outlet_id in connection.scalars(
+        select(old.outlet_id).where(own, old.articles >= _LEAST_CROWD).distinct()
+    ).all():
         _judge_outlet(connection, outlet_id, set(days.filter(outlet_id=outlet_id)["day"]))
 
 
@@ -94,7 +96,11 @@ def _judge_outlet(connection: Connection, outlet_id: int, changed: set[int]) -> 
     rows = days.to_dicts()
     for place in days.select(pl.arg_where((is_near > 0) & (pl.col("articles") >= _LEAST_CROWD))).to_series():
         day, too_many = rows[place], _too_many(rows, place)
-        fullness = max(day["crowd"] / too_many.in_a_minute, day["articles"] / too_many.in_an_hour, day["articles"] / too_many.untimed)
+        fullness = max(
+            day["crowd"] / too_many.in_a_minute,
+            day["articles"] / too_many.in_an_hour,
+            day["articles"] / too_many.untimed,
+        )
         weight = round(100 * fullness)
         is_news = abs(weight - day["judged"]) > weight / 10 or (day["day"] in changed and day["articles"] < _LARGE_DAY)
         if (fullness >= 1 or day["day"] in condemned) and is_news:

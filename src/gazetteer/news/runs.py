@@ -24,7 +24,7 @@ def add_runs(connection: Connection, runs: list[tuple[int, int, int]]) -> None:
 
 
 def runs_of(connection: Connection, outlet_id: int) -> list[Run]:
-    query = select(article_runs.c["first_id", "last_id"]).where(article_runs.c.outlet_id == outlet_id)
+    query = select(*article_runs.c["first_id", "last_id"]).where(article_runs.c.outlet_id == outlet_id)
     return merge_runs(connection.execute(query))
 
 

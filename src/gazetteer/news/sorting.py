@@ -18,7 +18,7 @@ from gazetteer.news.tables import articles, non_articles, outlets
 
 def claim_section(connection: Connection, outlet_id: int) -> None:
     """Gives a new section the articles that its site already has in it."""
-    site, section = connection.execute(select(outlets.c["site", "section"]).where(outlets.c.id == outlet_id)).one()
+    site, section = connection.execute(select(*outlets.c["site", "section"]).where(outlets.c.id == outlet_id)).one()
     others = select(outlets.c.id).where(outlets.c.site == site, outlets.c.articles > 0)
     for other in connection.scalars(others).all() if section else ():
         for batch in batches_of(connection, other):

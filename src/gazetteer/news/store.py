@@ -40,7 +40,7 @@ def store(connection: Connection, seen: pl.DataFrame) -> Stored:
     seen = _one_for_each_key(with_own_rules(connection, seen))
     known = read_frame(
         connection,
-        select(article_keys.c.key, articles.c["id", "outlet_id", *_FACTS])
+        select(article_keys.c.key, *articles.c["id", "outlet_id", *_FACTS])
         .join_from(article_keys, articles, articles.c.id == article_keys.c.article_id)
         .where(among(connection, article_keys.c.key, seen["key"].to_list())),
     )
@@ -56,7 +56,7 @@ def store(connection: Connection, seen: pl.DataFrame) -> Stored:
 
 
 def with_own_rules(connection: Connection, seen: pl.DataFrame) -> pl.DataFrame:
-    query = select(outlets.c["id", "keep", "set_aside"]).where(
+    query = select(*outlets.c["id", "keep", "set_aside"]).where(
         among(connection, outlets.c.id, seen["outlet_id"].unique())
     )
     for outlet in connection.execute(query):
@@ -109,8 +109,8 @@ def _insert(connection: Connection, new: pl.DataFrame) -> pl.DataFrame:
 
 def _origin_ids(connection: Connection, names: pl.Series) -> pl.Series:
     distinct = set(names.unique())
-    query = select(origins.c["origin", "id"]).where(among(connection, origins.c.origin, distinct))
-    ids = dict(connection.execute(query).all())
+    query = select(*origins.c["origin", "id"]).where(among(connection, origins.c.origin, distinct))
+    ids: dict[str, int] = dict(connection.execute(query).all())
     if missing := sorted(distinct - ids.keys()):
         connection.execute(upsert(connection, origins), [{"origin": origin} for origin in missing])
         ids = dict(connection.execute(query).all())

@@ -2,27 +2,21 @@
 
 import asyncio
 import io
-import random
 import socket
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
 
 import pytest
 
-from gazetteer.core.index.indexer import open_index
-from gazetteer.core.query.tree import Everything
 from gazetteer.demo.site_files import sitemap_index, urlset
 from gazetteer.demo.site_server import Reply
 from gazetteer.news.crawl.fetching import Request, fetch
 from gazetteer.news.crawl.guard import is_public, permits_for
 from gazetteer.news.crawling import crawl
 from gazetteer.news.enlisting import add
-from gazetteer.news.index import ARTICLES
 from gazetteer.news.outlets import list_outlets
-from tests.support.commands import GAZETTEER
-from tests.support.news import ROBOTS, publish_site, stored, troubled_site, violations
+from tests.support.news import ROBOTS, kill_and_finish, publish_site, troubled_site, violations
 from tests.support.services import wait_until
 
 
@@ -105,7 +99,17 @@ def test_a_site_cannot_send_us_to_a_private_address(crawl_home, sites):
 
 
 def test_which_addresses_are_private():
-    private = ["127.0.0.2", "10.0.0.1", "169.254.0.1", "100.64.0.1", "0.0.0.0", "::1", "fe80::1", "fc00::1", "224.0.0.1"]
+    private = [
+        "127.0.0.2",
+        "10.0.0.1",
+        "169.254.0.1",
+        "100.64.0.1",
+        "0.0.0.0",
+        "::1",
+        "fe80::1",
+        "fc00::1",
+        "224.0.0.1",
+    ]
     private += ["::ffff:10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::"]
     assert [address for address in private if is_public(address)] == []
     assert permits_for("http://127.0.0.1:81/x") == ["127.0.0.1:81"]
@@ -150,20 +154,3 @@ def test_a_proxy_gets_only_what_the_guard_lets_through(sites, public_names):
 
 def test_killing_the_crawl_loses_and_doubles_nothing(home, sites):
     kill_and_finish(home, sites, kills=3)
-
-
-def kill_and_finish(home, sites, kills):
-    chance, served = random.Random(0), [sites.add() for _ in range(3)]
-    urls = [url for site in served for url in publish_site(site, sitemaps=12 * kills, articles=20)]
-    add(home, [site.url for site in served])
-    command = [*GAZETTEER, "--home", str(home.path), "news", "crawl", "--delay", "0.05"]
-    for _ in range(kills):
-        before = len(served[0].log)
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-            wait_until(lambda: len(served[0].log) > before + 3 or process.poll() is not None)  # noqa: B023
-            time.sleep(chance.uniform(0, 0.6))
-            process.kill()
-    subprocess.run(command, check=True, capture_output=True)
-    assert sorted(stored(home)) == sorted(urls)
-    assert open_index(home, ARTICLES).count(Everything()) == sum(o.articles for o in list_outlets(home).outlets) == len(urls)
-    assert [violations(site, 0.05) for site in served] == [[]] * 3

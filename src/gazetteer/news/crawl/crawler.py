@@ -148,7 +148,8 @@ class Crawler:
             return self.pipeline.submit(await self._visit_robots(sitemap, permits)), True
         counted = [] if sitemap.kind == "page" else list(owners)
         self._taken.update(counted)
-        body: IO[bytes] = SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=self._client.home.folder("cache"))  # noqa: SIM115
+        spool = str(self._client.home.folder("cache"))
+        body: IO[bytes] = SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=spool)  # noqa: SIM115
         request = self._client.request(sitemap.url, permits, _conditions(sitemap))
         response = await self._client.get(replace(request, is_optional=sitemap.guessed), body)
         if response.outcome in _NOT_ASKED or (sitemap.guessed and response.outcome not in GOOD):

@@ -59,7 +59,7 @@ def link(
     """
     by_key = {url_key(url): url for url in urls}
     is_linked = exists().where(outlet_sitemaps.c.sitemap_id == sitemaps.c.id, outlet_sitemaps.c.outlet_id == outlet_id)
-    query = select(sitemaps.c["id", "url_key", "guessed"], is_linked.label("is_linked"))
+    query = select(*sitemaps.c["id", "url_key", "guessed"], is_linked.label("is_linked"))
     known = {row.url_key: row for row in connection.execute(query.where(among(connection, sitemaps.c.url_key, by_key)))}
     wanted = [key for key in by_key if key not in known or not known[key].is_linked]
     taken = wanted if room is None else wanted[: max(room, 0)]
@@ -102,7 +102,7 @@ def _new_row(key: int, url: str, lastmod: int | None, kind: str | None, guessed:
 def note_lastmods(connection: Connection, urls: Mapping[str, int | None], least_seconds: float) -> None:
     """A sitemap whose index says that it changed is due, unless the index says so of most: then it tells the time."""
     lastmods = {url_key(url): lastmod for url, lastmod in urls.items() if lastmod}
-    query = select(sitemaps.c["id", "url_key", "listed_lastmod", "fetched_at", "due_at"])
+    query = select(*sitemaps.c["id", "url_key", "listed_lastmod", "fetched_at", "due_at"])
     moved = [
         {"sitemap": row.id, "listed_lastmod": new, "due_at": min(row.due_at, (row.fetched_at or 0) + least_seconds)}
         for row in connection.execute(query.where(among(connection, sitemaps.c.url_key, lastmods)))
@@ -140,7 +140,7 @@ def due_sitemaps(
         sitemaps.c.host == host, _sitemap_is_due(connection, scope, spent), ~among(connection, sitemaps.c.id, busy)
     )
     rows = connection.execute(query.order_by(sitemaps.c.priority.desc(), sitemaps.c.id).limit(limit)).all()
-    links = select(outlet_sitemaps.c.sitemap_id, outlets.c["id", "permits"]).join(outlets)
+    links = select(outlet_sitemaps.c.sitemap_id, *outlets.c["id", "permits"]).join(outlets)
     owners: defaultdict[int, dict[int, list[str]]] = defaultdict(dict)
     for sitemap_id, outlet_id, permits in connection.execute(
         links.where(among(connection, outlet_sitemaps.c.sitemap_id, [row.id for row in rows]))
@@ -151,7 +151,7 @@ def due_sitemaps(
 
 def due_pages(connection: Connection, scope: Scope, host: str, limit: int) -> list[Row[Any]]:
     query = (
-        select(pages.c["article_id", "failures"], (origins.c.origin + articles.c.path).label("url"), outlets.c.permits)
+        select(*pages.c["article_id", "failures"], (origins.c.origin + articles.c.path).label("url"), outlets.c.permits)
         .join_from(pages, articles, articles.c.id == pages.c.article_id)
         .join(origins, origins.c.id == articles.c.origin_id)
         .join(outlets, outlets.c.id == articles.c.outlet_id)

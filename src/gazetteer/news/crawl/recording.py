@@ -47,7 +47,9 @@ def record_visits(connection: Connection, settings: Settings, visits: list[Visit
     for visit in visits:
         new_children = max(_link_children(connection, settings, visit, owner) for owner in links[visit.sitemap.id])
         # An outlet that joined it during the request has not had its articles yet.
-        is_owed = visit.summary.outcome == Outcome.UNCHANGED and visit.sitemap.digest != links[visit.sitemap.id][0].digest
+        is_owed = (
+            visit.summary.outcome == Outcome.UNCHANGED and visit.sitemap.digest != links[visit.sitemap.id][0].digest
+        )
         if not is_owed:
             changes.append(_changes(settings, visit, new_articles[visit.sitemap.id], new_children))
         if any(visit.summary.children.values()):
@@ -59,9 +61,11 @@ def record_visits(connection: Connection, settings: Settings, visits: list[Visit
 
 
 def _links(connection: Connection, sitemap_ids: list[int]) -> defaultdict[int, list[Row[Any]]]:
-    query = select(outlet_sitemaps.c["sitemap_id", "depth"], outlets.c["id", "section", "language"], sitemaps.c.digest)
+    query = select(
+        *outlet_sitemaps.c["sitemap_id", "depth"], *outlets.c["id", "section", "language"], sitemaps.c.digest
+    )
     query = query.join_from(outlet_sitemaps, outlets).join(sitemaps)
-    links = defaultdict(list)
+    links: defaultdict[int, list[Any]] = defaultdict(list)
     for row in connection.execute(
         query.where(among(connection, outlet_sitemaps.c.sitemap_id, sitemap_ids)).order_by(outlets.c.id)
     ):

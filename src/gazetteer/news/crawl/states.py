@@ -23,7 +23,7 @@ def update_states(connection: Connection, outlet_ids: Collection[int]) -> None:
         *alike, func.min(sitemaps.c.id).label("example"), func.max(sitemaps.c.fetched_at).label("fetched_at")
     )
     query = query.join_from(outlet_sitemaps, sitemaps).where(among(connection, outlet_sitemaps.c.outlet_id, outlet_ids))
-    groups = defaultdict(list)
+    groups: defaultdict[int, list[Any]] = defaultdict(list)
     for group in connection.execute(query.group_by(*alike)):
         groups[group.outlet_id].append(group)
     changes = []
@@ -44,7 +44,7 @@ def update_states(connection: Connection, outlet_ids: Collection[int]) -> None:
 def _state(connection: Connection, groups: list[Row[Any]], articles: int, is_pending: bool) -> tuple[str, str | None]:
     if failure := _failure(groups, is_pending):
         url, problem = connection.execute(
-            select(sitemaps.c["url", "problem"]).where(sitemaps.c.id == failure.example)
+            select(*sitemaps.c["url", "problem"]).where(sitemaps.c.id == failure.example)
         ).one()
         return "blocked" if failure.outcome in BLOCKED else "unreachable", f"{url}: {problem}"
     if articles:
