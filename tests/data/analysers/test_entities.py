@@ -1,6 +1,9 @@
 import pytest
 
-from tests.support.analysis import column
+from gazetteer.data.analysers.meaning.list_files import read_labels
+from gazetteer.data.analysers.sketches import hash_labels, unpack_labels
+from gazetteer.data.formats.target import Target
+from tests.support.analysis import SECRET, column
 
 
 @pytest.mark.parametrize(
@@ -28,3 +31,18 @@ def test_entities(name, values, kind):
     found = column(values, name).entities
     assert [each.kind for each in found] == ([kind] if kind else [])
     assert all(0.5 < each.score <= 1 and each.evidence for each in found)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("list.txt", "Flange\r\nécrou\r\n\r\nbolt\r\n"),
+        ("list.csv", "flange\nécrou\nbolt\n"),
+        ("list.csv", 'ITEM;ITEMLABEL;ITEMALTLABEL\nQ1;flange;\nQ2;bolt;"écrou,\u00a0bolt"\n'),
+        ("list.jsonl", '{"id": "Q1", "label": "flange", "aliases": ["écrou", "bolt"]}\n'),
+    ],
+)
+def test_labels_are_read_however_the_list_is_saved(tmp_path, name, text):
+    (tmp_path / name).write_text(text, encoding="utf-8-sig")
+    hashes = read_labels(Target(str(tmp_path / name)), [], SECRET)
+    assert set(unpack_labels(hashes)) == set(unpack_labels(hash_labels(["flange", "ecrou", "bolt"], SECRET)))

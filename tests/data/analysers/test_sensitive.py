@@ -84,6 +84,7 @@ def test_a_sensitive_column_keeps_only_counts():
         ("SSN", [536904399, 536904398], "national_id"),
         ("surname", ["Qwrtyx", "Zzyzx"], "person_name"),
         ("contact", [["a@example.org"], ["b@example.org"]], "email"),
+        ("writers", ["Anna Weber and John Qwrtyx", "Maria Garcia, Paul Zzyzx"], "person_name"),
         ("mobile", ["yes", "no"], None),
         ("token", ["the", "cat"], None),
         ("name", ["Rock", "Jazz", "Metal", "Blues", "Latin", "Pop"], None),

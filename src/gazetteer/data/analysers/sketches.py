@@ -26,7 +26,10 @@ class Sketch:
         return frozenset(self.hashes)
 
     def overlap(self, other: "Sketch") -> tuple[int, int, int]:
-        """Where both are complete: how many hashes they share, and how many each has."""
+        """Where both are complete: how many hashes they share, and how many each has.
+
+        Ask the one that is compared with many, since only it builds a set.
+        """
         limit = min(self.limit, other.limit)
         shared = len(self.members.intersection(other.hashes))
         return shared, bisect_right(self.hashes, limit), bisect_right(other.hashes, limit)

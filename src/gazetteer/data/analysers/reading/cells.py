@@ -173,7 +173,7 @@ def _as_numbers(array: pa.Array) -> NDArray[Any] | float:
     dtype = _NUMPY_TYPES[type_.id]
     values: NDArray[Any] = np.frombuffer(array.buffers()[1], dtype, len(array), dtype.itemsize * array.offset)
     if types.is_timestamp(type_):
-        return values * float(_MICROSECONDS[type_.unit])
+        return values * float(_MICROSECONDS[str(type_.unit)])
     return values * float(DAY) if types.is_date32(type_) else values
 
 

@@ -16,7 +16,7 @@ from gazetteer.data.tables import datasets, members
 #: Of the members filed under a common token, this many are taken on each side of ours: near ids are near paths.
 _PER_TOKEN = 12
 _SIBLINGS = 25
-_MOST_CANDIDATES = 80
+_MOST_CANDIDATES = 60
 _MOST_COPIES = 200
 #: Candidates are compared until they have this many columns together.
 _COLUMN_BUDGET = 5000

@@ -29,6 +29,16 @@ class Join(NamedTuple):
     evidence: str
 
 
+class _Way(NamedTuple):
+    """One direction of a pair."""
+
+    pointing: StoredColumn
+    target: StoredColumn
+    #: Of the pointing column's hashes that the sketches let us check, how many the target has.
+    shared: int
+    examined: int
+
+
 class JoinFinder:
     """Indexes our columns once, so that each column of another table meets only those it has something of."""
 
@@ -55,10 +65,13 @@ class JoinFinder:
         yield from declared.values()
         for other in table.columns:
             for own in self._partners(other, near) if other.stored.joinable else ():
-                if own is other or (own, other) in declared or not _comparable(own, other):
+                if own is other or (own, other) in declared or not _worth_comparing(own, other, near):
                     continue
-                ways = [(own, other)] if table is self._own else [(own, other), (other, own)]
-                found = filter(None, (self._join(own, other, *way, near) for way in ways))
+                shared, mine, theirs = own.sketch.overlap(other.sketch)
+                ways = [_Way(own, other, shared, mine), _Way(other, own, shared, theirs)]
+                found = filter(
+                    None, (self._join(own, other, way, near) for way in ways[: 1 if table is self._own else 2])
+                )
                 if best := max(found, key=lambda join: join.score, default=None):
                     yield best
 
@@ -77,15 +90,14 @@ class JoinFinder:
         is_own_key = column.stored.key_score >= _STRONG_KEY and column.stored.position == 0
         return points and not is_own_key and self._table_words.isdisjoint(column.subject[-1:])
 
-    def _join(
-        self, own: StoredColumn, other: StoredColumn, pointing: StoredColumn, target: StoredColumn, near: float
-    ) -> Join | None:
-        name, ownership = _name_match(pointing, target), _ownership(target)
-        to_key = target.stored.key_score >= KEY_LIKE and ownership >= _ownership(pointing)
-        containment, shared = _containment(pointing, target)
-        telling = min(1, log2(shared) / 5) if shared and pointing.is_telling and target.is_telling else 0
+    def _join(self, own: StoredColumn, other: StoredColumn, way: _Way, near: float) -> Join | None:
+        pointing, target, shared, _ = way
+        containment = _containment(way)
         if containment is not None and containment < _LEAST_CONTAINMENT:
             return None
+        name, ownership = _name_match(pointing, target), _ownership(target)
+        to_key = target.stored.key_score >= KEY_LIKE and ownership >= _ownership(pointing)
+        telling = min(1, log2(shared) / 5) if shared and pointing.is_telling and target.is_telling else 0
         if own.table is other.table and not (to_key and ownership >= _STRONG_KEY and not pointing.stored.key_score):
             return None
         by_name = name >= 0.8 and (near == 1 or pointing.name.is_identifier) and (to_key or near == 1)
@@ -106,7 +118,7 @@ def _declared_joins(own: StoredTable, other: StoredTable) -> Iterator[Join]:
             pointing, key = source.column(column), target.column(other_column) if path == target.row.path else None
             if pointing and key:
                 ends = (pointing, key) if source is own else (key, pointing)
-                containment = _containment(pointing, key)[0]
+                containment = _containment(_Way(pointing, key, *pointing.sketch.overlap(key.sketch)[:2]))
                 yield Join(*ends, pointing, True, containment, 1.0, "The source declares this foreign key.")
 
 
@@ -116,7 +128,10 @@ def nearness(one: StoredTable, other: StoredTable) -> float:
     return float(0.5 ** (max(len(one.folders), len(other.folders)) - shared))
 
 
-def _comparable(one: StoredColumn, other: StoredColumn) -> bool:
+def _worth_comparing(one: StoredColumn, other: StoredColumn, near: float) -> bool:
+    has_key = max(one.stored.key_score, other.stored.key_score) >= KEY_LIKE
+    if not (has_key or near == 1 or (one.is_telling and other.is_telling)):
+        return False
     return one.stored.kind == other.stored.kind or not (one.stored.distinct_values and other.stored.distinct_values)
 
 
@@ -140,19 +155,19 @@ def _ownership(column: StoredColumn) -> float:
     return min(0.9, column.stored.key_score) if column.stored.position == 0 else 0.75 * column.stored.key_score
 
 
-def _containment(pointing: StoredColumn, target: StoredColumn) -> tuple[float | None, int]:
-    """The share of one's values that the other holds, or None where the sketches cannot tell; and the hashes shared."""
-    shared, examined, _ = pointing.sketch.overlap(target.sketch)
+def _containment(way: _Way) -> float | None:
+    """The share of one's values that the other holds, or None where the sketches cannot tell."""
+    pointing, target, shared, examined = way
     inner, outer = pointing.stored, target.stored
     is_partial = target.table.row.checksum is None
     if inner.low is not None and inner.high is not None and outer.low is not None and outer.high is not None:
         inside = (min(inner.high, outer.high) - max(inner.low, outer.low) + 1) / (inner.high - inner.low + 1)
         is_dense = outer.distinct_values > 0.95 * (outer.high - outer.low)
         if inside <= 0 or (examined < 20 and not target.sketch.is_complete and is_dense):
-            return max(0, inside), shared
+            return max(0, inside)
     if not examined or (is_partial and shared < _LEAST_CONTAINMENT * examined):
-        return None, shared
-    return shared / examined, shared
+        return None
+    return shared / examined
 
 
 def _spans(pointing: StoredColumn, target: StoredColumn) -> bool:
@@ -164,12 +179,13 @@ def _spans(pointing: StoredColumn, target: StoredColumn) -> bool:
 def _evidence(
     pointing: StoredColumn, target: StoredColumn, containment: float | None, to_key: bool, name: float, near: float
 ) -> str:
-    values = f"the {plural(pointing.stored.distinct_values, 'distinct value')} of {pointing.stored.name}"
+    inner, outer = (f"{each.stored.name} in {each.table.row.name}" for each in (pointing, target))
+    values = f"the {plural(pointing.stored.distinct_values, 'distinct value')} of {inner}"
     if containment is None:
-        found = f"The sketches cannot tell whether {values} are in {target.stored.name}"
+        found = f"The sketches cannot tell whether {values} occur as {outer}"
     else:
         about = "" if pointing.sketch.is_complete and target.sketch.is_complete else "About "
-        found = f"{about}{percent(round(containment, 2))} of {values} are in {target.stored.name}"
+        found = f"{about}{percent(round(containment, 2))} of {values} occur as {outer}"
     facts = [found + (", which is a key" if to_key else ""), "the names agree" if name >= 0.8 else "the names differ"]
     if near == 1:
         facts.append("both are in one table" if pointing.table is target.table else "the datasets lie side by side")

@@ -33,7 +33,7 @@ class StoredColumn:
     def sketch(self) -> Sketch:
         return Sketch(self.stored.sketch, self.stored.distinct_values)
 
-    @property
+    @cached_property
     def subject(self) -> tuple[str, ...]:
         """A bare `id` names what its table holds."""
         return self.name.subject or self.table.subject

@@ -9,7 +9,7 @@ from gazetteer.core.home import Home
 from gazetteer.data.analysers.models import Related, Relation
 from gazetteer.data.analysers.profiles import originals
 from gazetteer.data.analysers.related.candidates import candidates, copies
-from gazetteer.data.analysers.related.join_sql import JoinWriter
+from gazetteer.data.analysers.related.join_sql import joins_as_sql
 from gazetteer.data.analysers.related.joins import Join, JoinFinder
 from gazetteer.data.analysers.related.prints import StoredTable, analysed_members, with_columns
 from gazetteer.data.analysers.related.similarity import similarity
@@ -34,9 +34,10 @@ def related_datasets(home: Home, wanted: str | int, limit: int = 100, offset: in
     with home.read() as connection:
         tables = with_columns(connection, connection.execute(analysed_members().where(members.c.id == member_id)).all())
         everything = _everything(connection, tables[0]) if tables else []
-        writer = JoinWriter(connection)
-        page = [_relation(each, writer) if isinstance(each, Join) else each for each in everything[offset:][:limit]]
-    return Related(path=(found.member or found.dataset).path, total=len(everything), related=page)
+        page = everything[offset : offset + limit]
+        sql = joins_as_sql(connection, [each for each in page if isinstance(each, Join)])
+    related = [_relation(each, sql[each]) if isinstance(each, Join) else each for each in page]
+    return Related(path=(found.member or found.dataset).path, total=len(everything), related=related)
 
 
 def _everything(connection: Connection, own: StoredTable) -> list[Relation | Join]:
@@ -98,7 +99,7 @@ def _joins(own: StoredTable, tables: list[StoredTable], similar: set[int]) -> li
     return kept
 
 
-def _relation(join: Join, writer: JoinWriter) -> Relation:
+def _relation(join: Join, sql: str) -> Relation:
     return Relation(
         dataset_id=join.other.table.row.dataset_id,
         path=join.other.table.row.dataset_path,
@@ -109,5 +110,5 @@ def _relation(join: Join, writer: JoinWriter) -> Relation:
         evidence=join.evidence,
         direction="overlaps" if not join.to_key else "references" if join.pointing is join.own else "referenced_by",
         containment=None if join.containment is None else round(join.containment, 3),
-        sql=writer.sql(join),
+        sql=sql,
     )

@@ -53,7 +53,7 @@ def find_sensitive(column: Column, labels: list[str], entity: Guess | None) -> G
         values = [str(int(value)) for value in column.values_at(column.counts.rows[:_CHECKED]) if value is not None]
     if not values:
         unreadable = column.kind == "binary" or not column.counts.distinct
-        return _named(hint.kind, 0.5) if unreadable and hint.kind not in (None, "token", "role") else None
+        return _named(hint.kind, 0.5) if unreadable and hint.kind in (*_NOUNS, "person_name") else None
     return (
         _by_values(column, values, hint)
         or _by_national_scheme(column, values[:_CHECKED], hint)
@@ -112,8 +112,8 @@ def _by_national_scheme(column: Column, values: list[str], hint: Hint) -> Guess 
 
 
 def _by_person_names(column: Column, labels: list[str], hint: Hint, entity: Guess | None) -> Guess | None:
-    hinted = hint.kind in ("person_name", "role")
-    if not labels or column.mean > 60 or (hint.names_thing and hint.kind != "person_name"):
+    hinted = hint.kind in ("person_name", "role", "name")
+    if not labels or column.mean > 80 or (hint.names_thing and hint.kind != "person_name"):
         return None
     if not hinted and (len(labels) < 3 or not any(map(name_strength, labels[:4]))):
         return None
@@ -126,7 +126,7 @@ def _by_person_names(column: Column, labels: list[str], hint: Hint, entity: Gues
     are_lone = full < 0.2 and 2 * sum(" " in label for label in examined) < len(examined)
     if are_lone and not hinted and (len(examined) < 10 or column.examined[0].islower() or column.mean < 4):
         return None
-    if strength < (0.42 if hinted else 0.62 if are_lone else 0.56):
+    if strength < (0.42 if hint.kind == "name" else 0.3 if hinted else 0.62 if are_lone else 0.56):
         return None
     known = sum(strength >= 0.7 for strength in strengths)
     score = min(0.99, 0.3 + 0.55 * strength + 0.15 * hinted)

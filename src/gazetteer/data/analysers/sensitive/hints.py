@@ -9,7 +9,7 @@ from gazetteer.data.analysers.names import read_name, word_set
 _ROLES = """
     customer client user employee patient student member person contact author owner manager player candidate driver
     passenger guest recipient sender buyer holder cardholder applicant teacher doctor parent spouse actor director
-    composer nominee kunde cliente
+    composer writer nominee kunde cliente
 """
 # Each matches the end of a name, with its words run together: `email_verified` and `phone_type` say something else.
 _ENDINGS = {
@@ -28,8 +28,8 @@ _ENDINGS = {
     "person_name": r"(?:first|last|given|family|middle|maiden|full|sur|fore|f|l) ?name|(?:vor|nach|familien)name"
     r"|prenom|nom de famille|apellidos?|cognome|sobrenome|nazwisko|imie|(?:voor|achter)naam|efternamn"
     r"|фамилия|фио|姓名|氏名|성명",
-    "role": rf"(?:{'|'.join(_ROLES.split())})s?(?: ?name)?|names?|nom|nombre|nome|naam|namn|имя|名前|이름"
-    r"|\w+ed (?:by|to)",
+    "role": rf"(?:{'|'.join(_ROLES.split())})s?(?: ?name)?|\w+ed (?:by|to)",
+    "name": r"names?|nom|nombre|nome|naam|namn|имя|名前|이름",
 }
 _ENDING = re.compile(
     "(?:^| )(?:" + "|".join(f"(?P<{kind}>{ending})" for kind, ending in _ENDINGS.items()) + ")"
@@ -45,7 +45,7 @@ _OTHER_NUMBERS = word_set("version release build oid isbn issn ean upc gtin imei
 
 
 class Hint(NamedTuple):
-    #: A sensitive kind; or `token` or `role`, which only may hold a secret or a person.
+    #: A sensitive kind; or `token`, `role` or `name`, which only may hold a secret or a person.
     kind: str | None
     #: It names something that is often called after a person.
     names_thing: bool

@@ -56,7 +56,7 @@ _SCHEMES = [
         ("South African identity", "za.idnr", r"\d\d[01]\d[0-3]\d{8}"),
         ("Indian Aadhaar", "in_.aadhaar", r"[2-9]\d{3} ?\d{4} ?\d{4}"),
         ("Indian PAN", "in_.pan", r"[A-Z]{5}\d{4}[A-Z]"),
-        ("Chinese resident identity", "cn.ric", r"\d{17}[\dX]"),
+        ("Chinese resident identity", "iso7064.mod_11_2", r"[1-8]\d{5}(?:19|20)\d\d[01]\d{6}[\dX]"),
         ("Korean resident", "kr.rrn", r"\d\d[01]\d[0-3]\d-?\d{7}"),
         ("Thai identity", "th.pin", r"\d-?\d{4}-?\d{5}-?\d\d-?\d"),
     )

@@ -13,11 +13,12 @@ _TITLES = word_set("""
 _NOT_PEOPLE = word_set("""
     inc llc ltd plc corp co gmbh ag kg kgaa ohg gbr sa sarl sas spa srl sl bv nv ab oy group and sons company bank fc
     university college school street st road avenue lake port north south east west new san santa saint county city
-    park river island the of united town airport
+    park river island the of united town airport state republic national news times post beach mount fort los las
 """)
 _WORD = r"[^\W\d_]+"
 _WORDS = re.compile(_WORD)
 _NAME_SHAPE = re.compile(rf"{_WORD}(?:[ ,.'’()・-]{{1,3}}{_WORD}){{0,7}}\.?")
+_BETWEEN_PEOPLE = re.compile(r" ?[,;/&] ?| and ")
 _CAPITALISED = r"[A-ZÀ-ÞĀ-ŽА-Я][^\W\d_]+"
 _PAIRS = re.compile(rf"({_CAPITALISED})(?= (?:[A-Z]\.? )?({_CAPITALISED}))")
 _FOLLOWING = re.compile(rf" (?:[A-Z]\.? )?{_CAPITALISED}(?:-{_CAPITALISED})?")
@@ -29,6 +30,13 @@ def has_name_shape(value: str) -> bool:
 
 def name_strength(folded: str) -> float:
     """1 for a given and a family name; less for one of them; 0 for what is no name."""
+    several = _BETWEEN_PEOPLE.split(folded)
+    if len(several) > 1 and all(" " in each for each in several):
+        return sum(map(_one_name_strength, several)) / len(several)
+    return _one_name_strength(folded)
+
+
+def _one_name_strength(folded: str) -> float:
     given, family = packaged("given_names"), packaged("family_names")
     if not has_name_shape(folded) or folded.count(",") > 1:
         return 0
