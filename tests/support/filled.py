@@ -3,6 +3,7 @@
 import json
 from datetime import date
 
+from gazetteer.core.home import Home
 from gazetteer.data.knowledge.editing import Edit, annotate
 from gazetteer.data.lineage.importing import import_lineage
 from gazetteer.data.scan import scan
@@ -10,6 +11,13 @@ from gazetteer.news.importing import import_files
 
 #: A value that only the restricted datasets hold.
 SECRET = "zanzibar"
+
+
+def filled_home(folder):
+    """For a fixture to yield from."""
+    with Home(folder / "home", workers=1) as home:
+        fill_home(home, folder)
+        yield home
 
 
 def fill_home(home, folder):
@@ -32,11 +40,14 @@ def fill_home(home, folder):
     import_lineage(home, [script], "duckdb")
 
     articles = [
-        {"url": f"https://{outlet}.example/{topic}-{day}", "title": f"{topic} news", "published": str(date(2024, 3, day))}
+        {
+            "url": f"https://{outlet}.example/{topic}-{day}",
+            "title": f"{topic} news",
+            "published": str(date(2024, 3, day)),
+        }
         for outlet in ("herald", "courier")
         for topic, days in (("harbour", 10), ("election", 3))
         for day in range(1, days + 1)
     ]
     (folder / "articles.jsonl").write_text("\n".join(map(json.dumps, articles)))
     import_files(home, [folder / "articles.jsonl"])
-    return lake

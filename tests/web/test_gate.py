@@ -6,6 +6,7 @@ from gazetteer.core.access.users import add_user, remove_user
 from gazetteer.core.home import Home
 from gazetteer.web import app
 from tests.support.browser import serving
+from tests.support.services import wait_until
 from tests.support.team import add_team, client_for
 
 
@@ -93,3 +94,11 @@ def test_a_server_that_other_machines_reach_takes_any_name_and_always_needs_a_si
     with serving(home) as url, client_for(url, {"host": "gazetteer:8000"}) as client:
         assert client.get("/api/account").status_code == 401
         assert client.get("/api/account", headers=add_team(home)["viewer"]).status_code == 200
+
+
+def test_health_fails_with_the_record_and_tells_only_the_log_why(home, client, caplog):
+    with home.write() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    answer = client.get("/healthz")
+    assert (answer.status_code, "9999" in answer.text) == (503, False)
+    assert wait_until(lambda: "format 9999" in caplog.text)

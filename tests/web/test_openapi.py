@@ -8,9 +8,8 @@ import sys
 
 import pytest
 
-from gazetteer.core.home import Home
 from tests.support.browser import serving
-from tests.support.filled import fill_home
+from tests.support.filled import filled_home
 from tests.support.routes import every_route, only_reaching_loopback
 from tests.support.team import add_team, client_for
 
@@ -21,9 +20,7 @@ SAFE_FOR_AN_ADMIN = ("/api/users", "/api/operations")
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    with Home(tmp_path_factory.mktemp("home"), workers=1) as opened:
-        fill_home(opened, tmp_path_factory.mktemp("input"))
-        yield opened
+    yield from filled_home(tmp_path_factory.mktemp("filled"))
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +46,9 @@ def operations(described):
 
 def test_every_operation_is_described(home, described):
     listed = {(method.upper(), path) for method, path, _ in operations(described)}
-    assert {route for route in every_route(home) if route[1].startswith("/api/")} - listed == {("GET", "/api/openapi.json")}
+    assert {route for route in every_route(home) if route[1].startswith("/api/")} - listed == {
+        ("GET", "/api/openapi.json")
+    }
     assert [path for _, path, operation in operations(described) if not operation.get("description")] == []
 
 

@@ -4,12 +4,11 @@ import re
 
 import pytest
 
-from gazetteer.core.home import Home
 from gazetteer.core.viewer import ROLES
 from gazetteer.data.inventory import list_datasets
 from gazetteer.web.gate import PUBLIC_PATHS
 from tests.support.browser import serving
-from tests.support.filled import SECRET, fill_home
+from tests.support.filled import SECRET, filled_home
 from tests.support.routes import every_route, only_reaching_loopback
 from tests.support.services import wait_until
 from tests.support.team import add_program, add_team, client_for
@@ -31,9 +30,7 @@ def least_role(method, path):
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    with Home(tmp_path_factory.mktemp("home"), workers=1) as opened:
-        fill_home(opened, tmp_path_factory.mktemp("input"))
-        yield opened
+    yield from filled_home(tmp_path_factory.mktemp("filled"))
 
 
 @pytest.fixture(scope="module")
