@@ -9,7 +9,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from gazetteer.news.dashboard import batches, presence
+from gazetteer.news.dashboard import batches, cache, presence, selection
 from gazetteer.news.dashboard.articles import articles_csv, find_articles
 from gazetteer.news.dashboard.coverage import coverage
 from gazetteer.news.dashboard.outlet_views import heat_map, places, top_outlets
@@ -139,19 +139,23 @@ def test_the_csv_holds_every_match_once_however_small_the_batches(known_articles
 
 
 def test_a_sample_is_fair_and_repeats(known_articles):
-    selection = select(known_articles[0], "")
-    sample = selection.sample(200)
-    assert len(set(sample)) == 200 and sample == selection.sample(200)
+    every = select(known_articles[0], "")
+    sample = every.sample(200)
+    assert len(set(sample)) == 200 and sample == every.sample(200)
     assert 70 < sum(key <= 450 for key in sample) < 130
-    assert len(selection.sample(5000)) == 900
+    assert len(every.sample(5000)) == 900
 
 
-def test_shares_follow_the_index_as_it_grows(home):
+def test_shares_follow_the_index_as_it_grows(home, monkeypatch):
+    monkeypatch.setattr(cache, "_WORTH_A_FILE_SECONDS", 0)
     load(home, [("https://a.example/10000001", "2024-05-01", "Flood warning")])
     assert trend(home, "flood").timeline[0].share == 1
     load(home, [("https://a.example/10000002", "2024-05-01", "Budget vote")])
     found = trend(home, "flood")
     assert (found.timeline[0].share, found.outlets[0].share) == (0.5, 0.5)
+    # As the next command finds them: on disk only, and only those of the present index.
+    monkeypatch.setattr(selection, "_CACHE", cache.Cache(1))
+    assert trend(home, "flood") == found and len(list((home.path / "cache" / "totals").iterdir())) == 2
 
 
 def test_the_switch_keeps_a_growing_crawl_from_passing_for_a_trend(home):

@@ -7,7 +7,7 @@ import pytest
 
 from gazetteer.core.errors import InputError
 from gazetteer.core.home import Home
-from gazetteer.news.dashboard import copy_finder
+from gazetteer.news.dashboard import copy_finder, distinctive
 from gazetteer.news.dashboard import storylines as storylines_module
 from gazetteer.news.dashboard.articles import find_articles
 from gazetteer.news.dashboard.bursts import find_bursts
@@ -150,6 +150,12 @@ def test_distinctive_words_against_the_rest_a_period_and_other_outlets(home):
         assert sides(search, "date:2022") == (["insurers"], ["sandbags"], 40, 40)
     assert sides("flood outlet:a.example", "outlet:b.example") == (["sandbags"], ["insurers"], 40, 40)
     assert sides("outlet:b.example", "")[2:] == (40, 140)
+
+
+def test_a_sample_of_a_large_rest_changes_no_distinctive_word(sown, monkeypatch):
+    exact = distinctive_words(sown[0], BRANCHING, limit=10)
+    monkeypatch.setattr(distinctive, "_LARGE", 4000)
+    assert distinctive_words(sown[0], BRANCHING, limit=10) == exact and len(exact.words) == 10
 
 
 def test_rising_words_are_those_of_a_story_and_not_of_a_new_outlet(home):

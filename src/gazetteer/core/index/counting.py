@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
+from gazetteer.core.query.tree import Node
+
 #: What one request may return, on either engine.
 MAX_BUCKETS = 65_000
 #: Each segment or shard hands over every term that it saw, which is what makes the top counts exact.
@@ -19,6 +21,8 @@ class Top:
     size: int = 10
     then: "Aggregation | None" = None
     among: tuple[str, ...] | None = None
+    #: A fair part of the documents. It changes no count, and lets Tantivy count the words of many hits sooner.
+    sample: Node | None = None
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from gazetteer.core.index.counting import MAX_BUCKETS, Aggregation, Bucket, Top,
 from gazetteer.core.index.definition import IndexDefinition, Kind
 from gazetteer.core.index.engine import ByField, ByScore, Hits
 from gazetteer.core.index.tantivy_query import Translator
+from gazetteer.core.index.tantivy_top import bounded_top
 from gazetteer.core.query.tree import Node, Term
 
 if TYPE_CHECKING:
@@ -99,7 +100,12 @@ class TantivySearcher:
 
     def aggregate(self, query: Node, aggregations: Mapping[str, Aggregation]) -> dict[str, list[Bucket]]:
         counted: dict[str, list[Bucket]] = {}
-        asked = {name: _widened(aggregation, 1) for name, aggregation in aggregations.items()}
+        for name, top in aggregations.items():
+            if not isinstance(top, Top) or top.sample is None or top.then or top.among is not None:
+                continue
+            if buckets := bounded_top(self._run, query, top, top.sample):
+                counted[name] = buckets
+        asked = {name: _widened(each, 1) for name, each in aggregations.items() if name not in counted}
         while asked:
             with _explained():
                 requests = {name: to_request(aggregation) for name, aggregation in asked.items()}
@@ -111,6 +117,11 @@ class TantivySearcher:
                 if _cuts_a_tie(aggregation, answers[name], counted[name])
             }
         return counted
+
+    def _run(self, query: Node, request: dict[str, Any]) -> Mapping[str, Any]:
+        with _explained():
+            answer: Mapping[str, Any] = self._searcher.aggregate(self._translate(query), {"one": request})["one"]
+        return answer
 
     def frequencies(self, field: str, terms: Sequence[str]) -> list[int]:
         # `doc_freq` still counts replaced documents, until their segment is merged.

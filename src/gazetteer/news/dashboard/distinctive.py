@@ -4,16 +4,17 @@ from dataclasses import replace
 
 from gazetteer.core.home import Home
 from gazetteer.core.model import Model
-from gazetteer.core.query.tree import Not
+from gazetteer.core.query.tree import AnyOf, Not
 from gazetteer.news.dashboard.language import compile_query, fields_of, is_filter
 from gazetteer.news.dashboard.log_odds import SIGNIFICANT, log_odds_score
 from gazetteer.news.dashboard.search import Search
 from gazetteer.news.dashboard.selecting import select
-from gazetteer.news.dashboard.selection import Selection
+from gazetteer.news.dashboard.selection import Selection, fair_part
 from gazetteer.news.dashboard.views import Sheet, View, check_page, share, sheet_of
-from gazetteer.news.dashboard.words import counts_of, spell, top_words
+from gazetteer.news.dashboard.words import counts_of, spell, unasked_words
 
 _CANDIDATES = 1000
+_LARGE, _SPARE = 300_000, 50
 
 
 class DistinctiveWord(Model):
@@ -55,11 +56,14 @@ def distinctive_words(home: Home, search: Search | str, *, against: str = "", li
         within = f"-({against})"
         ours = ours.within(within)
         theirs = other_side(ours, against)
-    words = top_words(ours, _CANDIDATES)
-    other_words = top_words(theirs, _CANDIDATES) if against.strip() else {}
+    words = unasked_words(ours, _CANDIDATES)
+    other_words = unasked_words(theirs, _CANDIDATES) if against.strip() else {}
     counts = words | counts_of(ours, other_words.keys() - words.keys())
-    other_counts = other_words | counts_of(theirs, words.keys() - other_words.keys())
-    scores = {word: log_odds_score(counts[word], ours.total, other_counts[word], theirs.total) for word in counts}
+    if other_words or theirs.total <= _LARGE:
+        other_counts = other_words | counts_of(theirs, words.keys() - other_words.keys())
+    else:
+        other_counts = _counts_of_likeliest(ours, theirs, words, 2 * limit + _SPARE)
+    scores = {word: log_odds_score(counts[word], ours.total, other_counts[word], theirs.total) for word in other_counts}
     ranked = sorted((word for word in scores if abs(scores[word]) >= SIGNIFICANT), key=lambda w: (-abs(scores[w]), w))
     spellings = spell(ours, ranked)
     described = [
@@ -82,6 +86,18 @@ def distinctive_words(home: Home, search: Search | str, *, against: str = "", li
         words=[word for word in described if word.score > 0][:limit],
         other_words=[word for word in described if word.score < 0 and other_words][:limit],
     )
+
+
+def _counts_of_likeliest(ours: Selection, rest: Selection, words: dict[str, int], size: int) -> dict[str, int]:
+    """A sample of a large rest shows which words can rank. Those are rare in it, and so are quick to count exactly."""
+    sample = rest.narrowed(fair_part(_LARGE / 2, rest.total))
+    scale = rest.total / max(sample.total, 1)
+    scores = {
+        word: log_odds_score(words[word], ours.total, round(count * scale), rest.total)
+        for word, count in counts_of(sample, words).items()
+    }
+    likeliest = sorted((word for word in scores if scores[word] > 1), key=lambda word: -scores[word])[:size]
+    return counts_of(rest.narrowed(AnyOf("words", tuple(likeliest))), likeliest)
 
 
 def other_side(selection: Selection, against: str) -> Selection:

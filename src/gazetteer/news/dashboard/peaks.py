@@ -15,7 +15,7 @@ from gazetteer.news.dashboard.selecting import everything, settle
 from gazetteer.news.dashboard.selection import Selection
 from gazetteer.news.dashboard.trend import BY_DAY, coverage_by_period
 from gazetteer.news.dashboard.views import Sheet, View, check_page
-from gazetteer.news.dashboard.words import counts_of, spell, top_words
+from gazetteer.news.dashboard.words import counts_of, spell, unasked_words
 
 #: How many periods make the usual level.
 _MEMORY = {"day": 28, "week": 16, "month": 12}
@@ -95,7 +95,7 @@ def _with_run_up(selection: Selection, periods: Periods) -> Periods:
 def _labelled(selection: Selection, periods: Periods, bursts: list[Burst]) -> list[Peak]:
     spans = [(periods.spans[burst.first][0], periods.spans[burst.last][1]) for burst in bursts]
     parts = [selection.narrowed(Range("day", *span)) for span in spans]
-    frequent = [top_words(part, _CANDIDATES) for part in parts]
+    frequent = [unasked_words(part, _CANDIDATES) for part in parts]
     overall = counts_of(selection, {word for counts in frequent for word in counts})
     spellings, labelled = spell(selection, overall), []
     for burst, (first, last), part, counts in zip(bursts, spans, parts, frequent, strict=True):

@@ -6,7 +6,6 @@ from gazetteer.core.model import Model
 from gazetteer.core.query.tree import Range, Term
 from gazetteer.news.articles import Article
 from gazetteer.news.dashboard.labels import as_phrases, typical_article
-from gazetteer.news.dashboard.language import among_outlets
 from gazetteer.news.dashboard.log_odds import log_odds_score
 from gazetteer.news.dashboard.periods import Periods, iso, today
 from gazetteer.news.dashboard.search import Search
@@ -14,7 +13,7 @@ from gazetteer.news.dashboard.selecting import select
 from gazetteer.news.dashboard.selection import Selection
 from gazetteer.news.dashboard.trend import BY_DAY
 from gazetteer.news.dashboard.views import Sheet, View, check_page, share, sheet_of
-from gazetteer.news.dashboard.words import counts_of, spell, top_words
+from gazetteer.news.dashboard.words import counts_of, spell, unasked_words
 
 USUAL_DAYS = 28
 _WINDOWS = (2, 7, 30)
@@ -70,7 +69,11 @@ def rising(home: Home, search: Search | str = "", *, days: int | None = None, li
 
 def _rising(selection: Selection, days: int | None, limit: int) -> Rising:
     # An outlet east of Greenwich is already in tomorrow.
-    held = {day.key: day.total for day in selection.count_by(BY_DAY) if day.key <= today() + 1}
+    tomorrow = today() + 1
+    by_day = (
+        {day.key: day.total for day in selection.count_by(BY_DAY)} if selection.topic else selection.totals_by(BY_DAY)
+    )
+    held = {day: count for day, count in by_day.items() if day <= tomorrow}
     if not held:
         return Rising(words=[])
     last = max(held)
@@ -82,9 +85,9 @@ def _rising(selection: Selection, days: int | None, limit: int) -> Rising:
     present = [
         {outlet.key for outlet in selection.narrowed(part).count_by(selection.by_outlet)} for part in (now, before)
     ]
-    lasting = selection.narrowed(among_outlets(present[0] & present[1]))
+    lasting = selection.only_outlets(present[0] & present[1])
     recent, usual = lasting.narrowed(now), lasting.narrowed(before)
-    counts = {word: count for word, count in top_words(recent, _CANDIDATES).items() if count >= _FEWEST_ARTICLES}
+    counts = {word: count for word, count in unasked_words(recent, _CANDIDATES).items() if count >= _FEWEST_ARTICLES}
     usual_counts = counts_of(usual, counts)
     scores = {
         word: log_odds_score(count, recent.total, usual_counts[word], usual.total)
@@ -97,7 +100,7 @@ def _rising(selection: Selection, days: int | None, limit: int) -> Rising:
     for word, related in list(stories.items())[:limit]:
         having = selection.narrowed(Term("words", word))
         lately = having.narrowed(now)
-        by_day = having.narrowed(Range("day", course.first, last)).count_by(BY_DAY)
+        daily = having.narrowed(Range("day", course.first, last)).count_by(BY_DAY)
         headlines = lately.read(lately.sample(_HEADLINES), with_words=True)
         label, *others = as_phrases([word, *related], (article.words for article in headlines), spellings)
         rise = RisingWord(
@@ -109,7 +112,7 @@ def _rising(selection: Selection, days: int | None, limit: int) -> Rising:
             usual_share=share(usual_counts[word], usual.total),
             score=round(scores[word], 1),
             outlets=len(lately.count_by(selection.by_outlet)),
-            counts=course.roll_up((day.key, day.total) for day in by_day),
+            counts=course.roll_up((day.key, day.total) for day in daily),
             label=label,
             related=others,
             article=typical_article(headlines, {each: scores[each] for each in (word, *related)}),

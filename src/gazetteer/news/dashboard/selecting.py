@@ -6,7 +6,7 @@ from gazetteer.core.home import Home
 from gazetteer.core.index.indexer import index_version, open_index
 from gazetteer.core.query.tree import Not
 from gazetteer.news.dashboard.directory import Directory
-from gazetteer.news.dashboard.language import among_outlets, controls_text
+from gazetteer.news.dashboard.language import controls_text
 from gazetteer.news.dashboard.presence import steadiness_periods, steady_outlets
 from gazetteer.news.dashboard.search import Search, as_search
 from gazetteer.news.dashboard.selection import Selection, with_ids
@@ -44,7 +44,7 @@ def settle(start: Selection, search: Search) -> Selection:
     selection = start.within(search.q).within(controls_text(search))
     if search.steady:
         judged = to_judge(start, search)
-        selection = selection.narrowed(among_outlets(steady_outlets(judged, steadiness_periods(judged))))
+        selection = selection.only_outlets(steady_outlets(judged, steadiness_periods(judged)))
     if search.no_copies:
         from gazetteer.news.dashboard.copy_finder import find_copies
 

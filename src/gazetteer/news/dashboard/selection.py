@@ -1,7 +1,7 @@
 """A search, made ready to count: its matches, and the coverage that they are a share of."""
 
 import random
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
@@ -10,17 +10,19 @@ from typing import Any, TypeVar
 from gazetteer.core.home import Home
 from gazetteer.core.index.counting import Aggregation, Bucket, Span, Top
 from gazetteer.core.index.engine import ByField, Searcher
-from gazetteer.core.query.tree import NOTHING, AnyOf, Everything, Node, Range, all_of, any_of
+from gazetteer.core.query.tree import AnyOf, Everything, Node, Not, Range, all_of, any_of
 from gazetteer.news.articles import Article, read_articles
-from gazetteer.news.dashboard.cache import Cache
+from gazetteer.news.dashboard.cache import Cache, kept_on_disk
 from gazetteer.news.dashboard.directory import Directory
-from gazetteer.news.dashboard.language import compile_query, conjuncts, is_filter, named_words
+from gazetteer.news.dashboard.language import among_outlets, compile_query, conjuncts, is_filter, named_words
 from gazetteer.news.dashboard.periods import Periods
 from gazetteer.news.dashboard.search import Unit
 
 T = TypeVar("T")
 
 _LOTS = 1024
+_FEW_DAYS = 100
+_ENOUGH_TO_GUESS = 8000
 #: Room for outlets that were removed and have not left the index yet.
 _SPARE_OUTLETS = 1000
 #: OpenSearch takes 65,536 values in one clause at most.
@@ -45,8 +47,10 @@ class Selection:
     def dates(self) -> Node:
         if self.since is None and self.until is None:
             return Everything()
-        is_empty = self.since is not None and self.until is not None and self.since > self.until
-        return NOTHING if is_empty else Range("day", self.since, self.until)
+        # A range reads the day of every article; a few days are looked up sooner one by one.
+        if self.since is not None and self.until is not None and self.until - self.since < _FEW_DAYS:
+            return AnyOf("day", tuple(range(self.since, self.until + 1)))
+        return Range("day", self.since, self.until)
 
     @property
     def scope(self) -> Node:
@@ -85,6 +89,13 @@ class Selection:
                 selection = replace(selection, topic=(*selection.topic, part))
         return selection
 
+    def only_outlets(self, kept: Collection[int]) -> "Selection":
+        """The index reads through every article of the outlets named, so this names the fewer: those in or out."""
+        dropped = self.directory.outlets.keys() - kept
+        if len(kept) < len(dropped):
+            return self.narrowed(among_outlets(kept))
+        return self.narrowed(Not(among_outlets(dropped))) if dropped else self
+
     def any_time(self) -> "Selection":
         return replace(self, since=None, until=None)
 
@@ -94,6 +105,13 @@ class Selection:
     def count_by(self, aggregation: Aggregation) -> list[Bucket]:
         return self.searcher.aggregate(self.matches, {"counts": aggregation})["counts"]
 
+    def top_words(self, size: int, total: int | None = None) -> list[Bucket]:
+        """`total` saves counting the matches, where the caller has."""
+        total = self.total if total is None else total
+        is_many = total > 6 * _ENOUGH_TO_GUESS
+        sample = fair_part(max(_ENOUGH_TO_GUESS, total / 16), total) if is_many else None
+        return self.count_by(Top("words", size, sample=sample)) if size else []
+
     def remembered(self, name: Hashable, compute: Callable[[], T]) -> T:
         """For what depends on the matches alone. It is computed again once the index changes."""
         return _CACHE.get((self.home.path, self.version, self.matches, name), compute)
@@ -101,7 +119,12 @@ class Selection:
     def totals_by(self, aggregation: Aggregation) -> dict[Any, int]:
         """Counts over the whole scope: the denominators, which every query with the same filters shares."""
         everything = self.any_topic()
-        return everything.remembered(aggregation, lambda: {b.key: b.total for b in everything.count_by(aggregation)})
+
+        def count() -> list[tuple[Any, int]]:
+            return [bucket[:2] for bucket in everything.count_by(aggregation)]
+
+        question = repr((everything.matches, aggregation))
+        return everything.remembered(aggregation, lambda: dict(kept_on_disk(self.home, self.version, question, count)))
 
     def periods(self, by: Unit | None, days: list[int] | None = None) -> Periods:
         """From `since` to `until`, or else from the first to the last period with a match. `days` are the matches'."""
@@ -112,9 +135,7 @@ class Selection:
 
     def sample(self, size: int) -> list[int]:
         """The ids of a fair sample of the matches, the same each time; all of them if they are no more than `size`."""
-        query = self.matches
-        if (lots := ceil(1.2 * _LOTS * size / max(self.total, 1))) < _LOTS:
-            query = all_of([query, AnyOf("lot", tuple(range(lots)))])
+        query = all_of([self.matches, fair_part(1.2 * size, self.total)])
         ids = self.searcher.search(query, ByField("id"), 2 * (size + self.total // _LOTS)).ids
         return ids if len(ids) <= size else random.Random(0).sample(ids, size)
 
@@ -125,6 +146,12 @@ class Selection:
     def read(self, ids: list[int], *, with_words: bool = False) -> list[Article]:
         with self.home.read() as connection:
             return read_articles(connection, ids, self.searcher if with_words else None)
+
+
+def fair_part(size: float, total: int) -> Node:
+    """About `size` of any `total` articles, whatever their words, outlets and dates."""
+    lots = ceil(_LOTS * size / max(total, 1))
+    return AnyOf("lot", tuple(range(lots))) if lots < _LOTS else Everything()
 
 
 def with_ids(ids: list[int]) -> Node:

@@ -19,7 +19,7 @@ from gazetteer.news.tables import articles
 if TYPE_CHECKING:
     from gazetteer.news.dashboard.themes import Theme
 
-SAMPLE_SIZE = 15_000
+SAMPLE_SIZE = 12_000
 _LABEL_WORDS, _HEADLINES, _OUTLETS = 4, 60, 10
 
 
@@ -69,7 +69,7 @@ def storylines(home: Home, search: Search | str, *, by: Unit | None = None, limi
     periods = selection.periods(by)
     ids = selection.sample(SAMPLE_SIZE)
     with home.read() as connection:
-        sample = article_frame(connection, among(connection, articles.c.id, ids))
+        sample = article_frame(connection, among(connection, articles.c.id, ids)).sort("time", "id")
     ordered = sample["words"].to_list()
     headlines = [set(words) - selection.asked_words for words in ordered]
     found = []

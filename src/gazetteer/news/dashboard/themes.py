@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,8 @@ _FEWEST_HEADLINES = 4
 _SIGNIFICANT = 18.0
 #: The mean cosine between two sets of words at which they still merge.
 _COHESION = 0.05
+#: Chance reaches it once in a thousand times.
+_UNEVEN = 1.95
 _MOST_WORDS, _MOST_PAIRS = 12, 16
 #: A word stands for its theme alone if this share of its headlines has another of the theme's words.
 _OWN_SHARE = 0.35
@@ -31,10 +33,12 @@ class Theme(NamedTuple):
 
 
 def find_themes(headlines: Sequence[Collection[str]], limit: int) -> list[Theme]:
-    """The strongest first. Words that meet no more often than by chance give none."""
-    counts = Counter(word for headline in headlines for word in headline)
-    ranked = sorted(counts, key=lambda word: (-counts[word], word))[:_VOCABULARY]
-    vocabulary = [word for word in ranked if _FEWEST_HEADLINES <= counts[word] < 0.9 * len(headlines)]
+    """Takes headlines in the order of time, and gives the strongest theme first. Chance meetings give none."""
+    counts = Counter(chain.from_iterable(headlines))
+    ranked = sorted(
+        (-count, word) for word, count in counts.items() if _FEWEST_HEADLINES <= count < 0.9 * len(headlines)
+    )
+    vocabulary = [word for _, word in ranked[:_VOCABULARY]]
     if len(vocabulary) < 2:
         return []
     columns = {word: column for column, word in enumerate(vocabulary)}
@@ -48,15 +52,28 @@ def find_themes(headlines: Sequence[Collection[str]], limit: int) -> list[Theme]
     for _, theme in found:
         members = set(theme.members)
         is_new = all(len(members.intersection(other.members)) <= 0.6 * len(members) for other in themes)
-        if len(themes) < limit and len(members) >= _FEWEST_HEADLINES and is_new:
+        # Two words can be a mere turn of phrase, which would be spread like the topic itself.
+        is_story = len(members) >= _FEWEST_HEADLINES and (
+            len(theme.words) > 2 or _has_own_course(theme, len(headlines))
+        )
+        if len(themes) < limit and is_story and is_new:
             themes.append(theme)
     return themes
 
 
+def _has_own_course(theme: Theme, total: int) -> bool:
+    """Kolmogorov and Smirnov's test, of its places against an even spread."""
+    places = np.array(theme.members) / total
+    return bool(np.abs(places - np.linspace(0, 1, len(places))).max() * len(places) ** 0.5 >= _UNEVEN)
+
+
 def _links(holds: Matrix) -> Matrix:
     """The cosine of each two words, or zero where chance would explain their meeting."""
-    total, both = len(holds), (holds.T @ holds).astype(np.float64)
-    one, other = both.diagonal()[:, None], both.diagonal()[None, :]
+    total, meetings = len(holds), holds.T @ holds
+    rows, columns = np.nonzero(meetings >= 3)
+    both, one, other = (
+        meetings[cell].astype(np.float64) for cell in ((rows, columns), (rows, rows), (columns, columns))
+    )
     cells = (
         (both, one * other),
         (one - both, one * (total - other)),
@@ -64,9 +81,9 @@ def _links(holds: Matrix) -> Matrix:
         (total - one - other + both, (total - one) * (total - other)),
     )
     surprise = 2 * sum(seen * np.log(np.maximum(seen, 1e-9) * total / margins) for seen, margins in cells)
-    linked = (surprise >= _SIGNIFICANT) & (both >= 3) & (both * total >= 1.2 * one * other)
-    np.fill_diagonal(linked, False)
-    cosines: Matrix = np.where(linked, both / np.sqrt(one * other), 0).astype(np.float32)
+    linked = (rows != columns) & (surprise >= _SIGNIFICANT) & (both * total >= 1.2 * one * other)
+    cosines: Matrix = np.zeros_like(meetings)
+    cosines[rows, columns] = linked * both / np.sqrt(one * other)
     return cosines
 
 

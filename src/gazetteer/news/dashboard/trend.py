@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gazetteer.core.errors import InputError
 from gazetteer.core.home import Home
-from gazetteer.core.index.counting import Aggregation, Bucket, Histogram, Top
+from gazetteer.core.index.counting import Bucket, Histogram
 from gazetteer.core.model import Model
 from gazetteer.news.dashboard.language import UNDATED, query_text
 from gazetteer.news.dashboard.periods import Periods, iso
@@ -76,14 +76,13 @@ def trend(home: Home, search: Search | str, *, by: Unit | None = None, words: in
 
 def trend_of(selection: Selection, search: Search, by: Unit | None, words: int) -> Trend:
     check_page(words)
-    asked: dict[str, Aggregation] = {"days": BY_DAY, "outlets": selection.by_outlet}
-    counted = selection.searcher.aggregate(selection.matches, asked | ({"words": Top("words", words)} if words else {}))
+    counted = selection.searcher.aggregate(selection.matches, {"days": BY_DAY, "outlets": selection.by_outlet})
     total = sum(outlet.total for outlet in counted["outlets"])
     periods = selection.periods(by, [day.key for day in counted["days"]])
     return Trend.model_construct(
         **dict(_timeline(selection, search, total, counted["days"], periods)),
         outlets=outlet_shares(selection, counted["outlets"]),
-        words=word_counts(selection, counted.get("words", []), total),
+        words=word_counts(selection, selection.top_words(words, total), total),
     )
 
 

@@ -37,7 +37,7 @@ def frequent_words(home: Home, search: Search | str, *, limit: int = 200, offset
     check_page(limit, offset)
     check_page(limit + offset)
     selection = select(home, search)
-    counted = selection.count_by(Top("words", limit + offset))[offset:]
+    counted = selection.top_words(limit + offset)[offset:]
     return Words(total=selection.total, words=word_counts(selection, counted, selection.total))
 
 
@@ -54,10 +54,10 @@ def spell(selection: Selection, words: Iterable[str]) -> dict[str, str]:
         return usual_spellings(connection, words)
 
 
-def top_words(selection: Selection, size: int) -> dict[str, int]:
+def unasked_words(selection: Selection, size: int) -> dict[str, int]:
     """The most frequent words, less those that the query names."""
     asked = selection.asked_words
-    return {word: count for word, count, _ in selection.count_by(Top("words", size)) if word not in asked}
+    return {word: count for word, count, _ in selection.top_words(size) if word not in asked}
 
 
 def counts_of(selection: Selection, words: Iterable[str]) -> dict[str, int]:

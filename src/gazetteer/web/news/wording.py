@@ -13,7 +13,8 @@ from gazetteer.news.dashboard.search import Unit
 from gazetteer.web.news.requests import file_name
 from gazetteer.web.pages import render
 
-_CLOUD_SIZES = 7
+#: How many words may reach each size above the smallest.
+_CLOUD_RANKS = (65, 35, 18, 9, 4, 2)
 _MOST_COLUMNS = 120
 
 
@@ -23,9 +24,7 @@ def day_label(day: str) -> str:
 
 
 def period_label(day: str, by: Unit) -> str:
-    return {"day": day_label(day), "week": f"the week of {day_label(day)}", "month": day_label(day).split(" ", 1)[1]}[
-        by
-    ]
+    return day_label(day).split(" ", 1)[1] if by == "month" else day_label(day)
 
 
 def range_label(first: str, last: str) -> str:
@@ -37,9 +36,11 @@ def range_label(first: str, last: str) -> str:
     return f"{' '.join(start)}{dash}{' '.join(end)}"
 
 
-def cloud_size(count: int, lowest: int, highest: int) -> int:
-    """From 1 to 7, on a logarithmic scale, since a few words are far more frequent than the rest."""
-    return 1 + round((_CLOUD_SIZES - 1) * log(count / lowest) / log(max(highest / lowest, 2)))
+def cloud_size(count: int, counts: Sequence[int]) -> int:
+    """From 1 to 7, on a logarithmic scale. Only a few words may be large, however even the counts."""
+    by_count = round(len(_CLOUD_RANKS) * log(count / min(counts)) / log(max(max(counts) / min(counts), 2)))
+    rank = sum(other >= count for other in counts)
+    return 1 + min(by_count, sum(rank <= most for most in _CLOUD_RANKS))
 
 
 def columns_path(values: Sequence[int]) -> str:

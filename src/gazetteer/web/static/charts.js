@@ -15,10 +15,12 @@ let loading;
 function plotly() {
   loading ??= new Promise((resolve, reject) => {
     const script = Object.assign(document.createElement("script"), { src: "/static/plotly.min.js" });
+    // Plotly adds a style sheet for maps, named by its hash, unless it is there. The page's policy would refuse it.
+    document.getElementById = (id) => (/^[0-9a-f]{64}$/.test(id) ? script : Document.prototype.getElementById.call(document, id));
     script.onload = () => resolve(window.Plotly);
     script.onerror = reject;
     document.head.append(script);
-  });
+  }).finally(() => delete document.getElementById);
   return loading;
 }
 
@@ -36,14 +38,16 @@ function overPeriods({ dates, by }) {
 }
 
 function axis(settings) {
-  return { fixedrange: true, showgrid: false, zeroline: false, gridcolor: colour("sunken"), linecolor: colour("line"), ...settings };
+  return { fixedrange: true, showgrid: false, showline: false, zeroline: false, gridcolor: colour("sunken"), linecolor: colour("line"), ...settings };
 }
 
 function timeAxis(spec, settings) {
   const edges = edgesOf(spec);
   const range = [isoDay(edges[0]), isoDay(edges.at(-1))];
-  const daily = edges.at(-1) - edges[0] <= 10 * DAY ? { dtick: DAY, tickformat: "%-d %b", ticklabelmode: "period" } : {};
-  return axis({ type: "date", range, showline: true, ticks: "outside", ticklen: 4, tickcolor: colour("line"), ...daily, ...settings });
+  const daily = edges.at(-1) - edges[0] <= 5 * DAY ? { dtick: DAY, ticklabelmode: "period" } : {};
+  const tickformatstops = [[27 * DAY, "%-d %b %Y"], ["M11", "%b %Y"], [null, "%Y"]].map(([most, value]) => ({ dtickrange: [null, most], value }));
+  const ticks = { ticks: "outside", ticklen: 4, tickcolor: colour("line"), tickangle: 0, tickformatstops };
+  return axis({ type: "date", range, showline: true, ...ticks, ...daily, ...settings });
 }
 
 function valueAxis({ share, series }) {
@@ -64,7 +68,7 @@ function markLabels(spec, width, height, top) {
     box.left > -8 && box.right < width + 8 && box.high < height + 8 &&
     taken.every((other) => other.place === place || other.right < box.left || other.left > box.right || other.high < box.low || other.low > box.high);
   return marks.map(({ place, number, label }) => {
-    const [x, length] = [xOf(place), 6.3 * label.length + 24];
+    const [x, length] = [xOf(place), 6.3 * label.length + 28];
     const boxes = [7, 30, 53].flatMap((lift) =>
       [["center", 0.5], ["right", 1], ["left", 0]].map(([anchor, part]) => ({
         anchor, lift, left: x - part * length, right: x + (1 - part) * length, low: yOf(place) + lift, high: yOf(place) + lift + 20,
@@ -76,7 +80,7 @@ function markLabels(spec, width, height, top) {
       x: new Date((edges[place] + edges[place + 1]) / 2).toISOString(), y: values[place],
       text: box && label ? `${number} · ${plain(label)}` : `${number}`, xanchor: box ? box.anchor : "center", yanchor: "bottom",
       ax: 0, ay: -(box ? box.lift : 7), arrowhead: 0, arrowwidth: 1, arrowcolor: colour("muted"),
-      font: { size: 11.5, color: colour("text") }, bgcolor: colour("surface"), bordercolor: colour("line"), borderpad: 2,
+      font: { size: 11.5, color: colour("text") }, bgcolor: colour("surface"), bordercolor: colour("line"), borderpad: 3,
     };
   });
 }
@@ -91,6 +95,16 @@ function shadeOutside(spec) {
     { ...box, x0: isoDay(edges[0]), x1: from, fillcolor: colour("surface"), opacity: 0.6 },
     { ...box, x0: to, x1: isoDay(edges.at(-1)), fillcolor: colour("surface"), opacity: 0.6 },
   ];
+}
+
+/** Plotly's own colour bar sets a style that the page's policy forbids. */
+function colourKey(scale, highest) {
+  const corner = { xref: "paper", yref: "paper", xsizemode: "pixel", ysizemode: "pixel", xanchor: 1, yanchor: 1 };
+  const label = (text, xshift, xanchor) => ({ text, xshift, xanchor, x: 1, y: 1, xref: "paper", yref: "paper", yshift: 22, showarrow: false });
+  const shapes = scale.map(([, fillcolor], place) => ({
+    ...corner, type: "rect", x0: 22 * place - 136, x1: 22 * place - 115, y0: 8, y1: 18, fillcolor, line: { width: 0 },
+  }));
+  return { shapes, annotations: [label("0", -139, "right"), label(highest, -46, "left")] };
 }
 
 const KINDS = {
@@ -124,7 +138,7 @@ const KINDS = {
     const highest = spec.values.reduce((a, b) => Math.max(a, b), 1);
     const trace = {
       ...overPeriods(spec), y: spec.values, name: plain(spec.name), type: "bar", hovertemplate: "%{y:,}",
-      marker: { color: colour("muted"), opacity: 0.4, line: { width: 0 } },
+      marker: { color: colour("muted"), opacity: 0.25, line: { width: 0 } },
     };
     const layout = {
       xaxis: timeAxis(spec, { showticklabels: Boolean(spec.saving), ticks: "" }),
@@ -145,12 +159,15 @@ const KINDS = {
       text: spec.rows.map((name) => edges.slice(0, -1).map((time) => `${plain(name)}, ${label.format(time)}`)),
       xgap: spec.dates.length < width / 10 ? 1 : 0, ygap: 2, hoverongaps: false,
       colorscale: [[0, colour("sunken")], [0.001, colour("accent-soft")], [0.45, seriesColour(0)], [1, colour("text")]],
-      colorbar: { thickness: 8, outlinewidth: 0, tickformat: spec.share ? ".2~%" : ",~f", nticks: 4, xpad: 4 },
+      showscale: false,
       hovertemplate: `%{text}: ${spec.share ? "%{z:.3~%}" : "%{z:,}"}<extra></extra>`,
     };
     const ticktext = spec.rows.map((name) => `${plain(shorten(name, width < 500 ? 14 : 28))} `);
     const yaxis = axis({ autorange: "reversed", automargin: true, tickvals: trace.y, ticktext });
-    return { data: [trace], layout: { xaxis: timeAxis(spec), yaxis, height: 70 + 22 * spec.rows.length } };
+    const highest = z.flat().reduce((a, b) => Math.max(a, b), 0);
+    const height = 80 + 22 * spec.rows.length;
+    const key = colourKey(trace.colorscale, spec.share ? `${+(100 * highest).toPrecision(3)}&#37;` : highest.toLocaleString("en"));
+    return { data: [trace], layout: { xaxis: timeAxis(spec), yaxis, height, margin: { ...MARGIN, t: 26 }, ...key } };
   },
 
   /** {names, values, share?} */
@@ -177,6 +194,7 @@ function figureOf(element, width, height, extra = {}) {
     legend: { orientation: "h", x: 0, y: -0.12, yanchor: "top", itemclick: false, itemdoubleclick: false },
     hoverlabel: { bgcolor: colour("surface"), bordercolor: colour("line"), font: { color: colour("text") }, namelength: 40 },
   };
+  layout.xaxis.nticks = Math.max(2, Math.floor((width - 80) / 90));
   return { spec, data, layout: { ...themed, ...layout } };
 }
 
@@ -233,7 +251,7 @@ export function markChart(element, marks) {
 
 async function pictureOfChart(element, width) {
   const { data, layout } = figureOf(element, width, 440, { legend: true, saving: true, draggable: false });
-  const margin = { ...MARGIN, l: 70, r: 70, b: 50 };
+  const margin = { ...layout.margin, l: 70, r: 70, b: 50 };
   const size = { width, height: (layout.height ?? 440) + 20 };
   const picture = new Image();
   picture.src = await (await plotly()).toImage({ data, layout: { ...layout, margin } }, { format: "png", scale: 2, ...size });
