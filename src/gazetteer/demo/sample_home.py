@@ -12,6 +12,7 @@ from gazetteer.data.scan import scan
 from gazetteer.demo.lake import write_lake
 from gazetteer.demo.news_sites import crawl_sample_sites, serve_sample_sites
 from gazetteer.demo.operations import generate_history
+from gazetteer.demo.pipelines import learn_pipelines
 from gazetteer.web.pages import SAMPLE_MARK
 
 
@@ -34,3 +35,4 @@ def sample_home(folder: Path, seed: int = 0, progress: Progress = silent) -> Ite
 def _fill_catalog(home: Home, folder: Path, seed: int, progress: Progress) -> None:
     lake = write_lake(folder / "lake", seed)
     scan(home, [str(lake)], progress=progress)
+    learn_pipelines(home, lake, folder / "logs", seed)

@@ -41,8 +41,9 @@ def _imported(result: "Imported") -> str:
     lines = [f"Read {plural(result.files, 'file')}: {found}. {edges}."]
     lost = [(result.failed, "file"), (result.unparsed, "statement"), (result.skipped, "record")]
     if left_out := ", ".join(plural(*count) for count in lost if count[0]):
-        shown = [(problem.file, problem.place or None, problem.reason) for problem in result.problems[:_SHOWN_PROBLEMS]]
-        lines += [f"Left out: {left_out}.", "", table(["file", "place", "reason"], shown)]
+        lines.append(f"Left out: {left_out}.")
+    if shown := [(problem.file, problem.place or None, problem.reason) for problem in result.problems]:
+        lines += ["", table(["file", "place", "reason"], shown[:_SHOWN_PROBLEMS])]
     return "\n".join(lines)
 
 

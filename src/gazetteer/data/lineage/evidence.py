@@ -99,6 +99,7 @@ class Declaration(NamedTuple):
 
 
 class Problem(NamedTuple):
+    #: Of what was left out. Empty for a remark on the whole file.
     place: str
     #: Never quotes the log.
     reason: str

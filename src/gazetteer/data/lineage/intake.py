@@ -87,7 +87,7 @@ class Intake:
         elif isinstance(finding, Declaration):
             self._declarations.append(finding)
         else:
-            self.report.skipped += 1
+            self.report.skipped += bool(finding.place)
             self._note(origin, finding)
 
     def _play(self, sessions: Sessions, statements: list[Statement], origin: str) -> None:

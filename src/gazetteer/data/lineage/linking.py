@@ -37,18 +37,27 @@ def notice_catalog(connection: Connection) -> None:
 
 
 def link(connection: Connection, limit: int) -> int:
-    """Look up about `limit` names that wait, with the rest of their families. Returns how many waited."""
-    waiting = connection.scalars(select(names.c.family).where(names.c.linked_at == UNLINKED).limit(limit)).all()
+    """Look up `limit` names that wait, and those whose meaning they may change. Returns how many waited."""
+    waiting = dict(
+        connection.execute(select(names.c.id, names.c.family).where(names.c.linked_at == UNLINKED).limit(limit)).all()
+    )
     if not waiting:
         return 0
-    in_families = among(connection, names.c.family, set(waiting))
-    rows = connection.execute(select(names).where(in_families).order_by(names.c.id)).all()
-    _replace_links(connection, _resolve(connection, rows))
-    connection.execute(update(names).where(in_families).values(linked_at=time.time()))
+    in_families = among(connection, names.c.family, set(waiting.values()))
+    # A file that only logs know keeps its own path until a second partition shows that it is one of many.
+    sizes = select(names.c.family, func.count()).where(in_families, names.c.is_file).group_by(names.c.family)
+    several = {family for family, size in connection.execute(sizes) if size > 1}
+    is_alone = exists().where(datasets.c.path == names.c.text, _IS_MENTION, datasets.c.state == "live")
+    chosen = among(connection, names.c.id, waiting) | (in_families & (~names.c.is_file | is_alone))
+    rows = connection.execute(select(names).where(chosen).order_by(names.c.id)).all()
+    _replace_links(connection, _resolve(connection, rows, several))
+    connection.execute(
+        update(names).where(among(connection, names.c.id, [row.id for row in rows])).values(linked_at=time.time())
+    )
     return len(waiting)
 
 
-def _resolve(connection: Connection, rows: Collection[Row[Any]]) -> dict[int, set[int]]:
+def _resolve(connection: Connection, rows: Collection[Row[Any]], several: set[str]) -> dict[int, set[int]]:
     ids = {Name(row.text, row.is_file, row.server, row.database): row.id for row in rows}
     families: defaultdict[tuple[bool, str], list[Name]] = defaultdict(list)
     for name, row in zip(ids, rows, strict=True):
@@ -66,8 +75,7 @@ def _resolve(connection: Connection, rows: Collection[Row[Any]]) -> dict[int, se
     for (is_file, family), kin in families.items():
         if is_file or not tables:
             found |= {name: files[name.text] for name in kin if name.text in files}
-            unknown = [name for name in kin if name not in found]
-            paths |= {name: family if len(unknown) > 1 else name.text for name in unknown}
+            paths |= {name: family if family in several else name.text for name in kin if name not in found}
             continue
         found |= {name: {key} for name, key in tables.find([name for name in kin if name not in folders]).items()}
         named = paths_of([name for name in kin if name not in found])

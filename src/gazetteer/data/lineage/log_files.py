@@ -76,7 +76,9 @@ def _stored(place: Place) -> list[LogFile]:
         raise InputError(place.without_secrets(f"Cannot list {place.location}: {error}")) from None
     base = place.location.removesuffix(root.strip("/"))
     return [
-        LogFile(storable(base + path.lstrip("/")), info["size"], modified_at(info), partial(store.open, path, "rb"))
+        LogFile(
+            storable(base + path.lstrip("/")), info["size"], max(0, modified_at(info)), partial(store.open, path, "rb")
+        )
         for path, info in listed.items()
         if info["type"] == "file"
     ]

@@ -4,6 +4,7 @@ import hashlib
 import posixpath
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -71,6 +72,7 @@ def any_name(text: str) -> Name:
     return file_name(text) if is_file else table_name([text])
 
 
+@lru_cache(maxsize=1 << 14)
 def namespaced(namespace: str, name: str) -> Name:
     """By OpenLineage's naming conventions."""
     namespace = namespace.strip()

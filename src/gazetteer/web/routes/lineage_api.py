@@ -51,10 +51,15 @@ async def _events(request: Request) -> list[Any]:
 
 
 @router.post("/api/v1/lineage")
-@router.post("/api/v1/lineage/batch", include_in_schema=False)
 def receive_events(home: CurrentHome, events: Annotated[list[Any], Depends(_events)]) -> Received:
     """Takes an OpenLineage run, job or dataset event, or a list of them. The body may be gzipped."""
     return Received(received=importing.receive_events(home, events))
+
+
+@router.post("/api/v1/lineage/batch")
+def receive_batch(home: CurrentHome, events: Annotated[list[Any], Depends(_events)]) -> Received:
+    """The address at which OpenLineage's specification puts a list of events."""
+    return receive_events(home, events)
 
 
 @router.get("/api/data/lineage")
