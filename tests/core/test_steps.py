@@ -7,6 +7,7 @@ import psutil
 from sqlalchemy import delete, select, update
 
 from gazetteer.core import step_runner
+from gazetteer.core.errors import StorageError
 from gazetteer.core.leases import held, hold
 from gazetteer.core.step_runner import run_step
 from gazetteer.core.steps import Step, step_state
@@ -117,6 +118,17 @@ def test_a_killed_owner_loses_its_lease_and_its_workers_at_once(home, tmp_path):
     with hold(home.database, "host", wait=False) as taken:
         assert taken
     wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE, 10)
+
+
+def test_a_lease_that_ends_while_the_record_is_away_is_released_later(home, monkeypatch):
+    def fail():
+        raise StorageError("The record is away.")
+
+    with hold(home.database, "host"):
+        monkeypatch.setattr(home.database, "write", fail)
+    monkeypatch.undo()
+    with hold(home.database, "host") as taken:
+        assert taken
 
 
 def test_another_machines_lease_holds_until_it_runs_out(home):

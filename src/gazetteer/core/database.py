@@ -63,7 +63,8 @@ class Database:
             else:
                 raise
             place = self.file or self.engine.url.set(query={}).render_as_string(hide_password=True)
-            raise StorageError(f"The database at {place} failed: {str(error.orig).strip()}. {advice}") from error
+            problem = str(error.orig).partition("\n")[0].rstrip(".")
+            raise StorageError(f"The database at {place} failed: {problem}. {advice}") from error
 
 
 def _sqlite_engine(file: Path) -> Engine:

@@ -39,9 +39,9 @@ class Leases:
         if self._renewer.ident is None:
             return
         self._renewer.join()
-        # Leases that cannot be released run out by themselves.
-        with suppress(StorageError), self._database.write() as connection:
-            connection.execute(delete(leases).where(leases.c.owner == self._owner))
+        if not self._release_all():
+            # On this machine a lease holds for as long as its process lives, so it must go once the record is back.
+            threading.Thread(target=self._release_later, name="leases", daemon=True).start()
 
     def take(self, connection: Connection, names: Iterable[str]) -> list[str]:
         """Claim those of `names` that no other living owner holds. `connection` is a write transaction."""
@@ -62,6 +62,17 @@ class Leases:
 
     def release(self, connection: Connection, names: Iterable[str]) -> None:
         connection.execute(delete(leases).where(leases.c.owner == self._owner, among(connection, leases.c.name, names)))
+
+    def _release_all(self) -> bool:
+        with suppress(StorageError):
+            with self._database.write() as connection:
+                connection.execute(delete(leases).where(leases.c.owner == self._owner))
+            return True
+        return False
+
+    def _release_later(self) -> None:
+        while not self._release_all():
+            time.sleep(1)
 
     def _renew(self) -> None:
         while not self._ended.wait(LEASE_SECONDS / 6):
