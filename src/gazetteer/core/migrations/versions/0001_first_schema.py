@@ -12,6 +12,21 @@ ORDERED_TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 def upgrade() -> None:
     op.create_table(
+        "alert_targets",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("team", sa.Text(), nullable=True),
+        sa.Column("sent_at", sa.Double(), nullable=True),
+        sa.Column("failures", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("retry_at", sa.Double(), server_default="0", nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_alert_targets")),
+        sa.UniqueConstraint("name", name=op.f("uq_alert_targets_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "article_keys",
         sa.Column("key", ID, autoincrement=False, nullable=False),
         sa.Column("article_id", sa.BigInteger(), nullable=False),
@@ -154,6 +169,37 @@ def upgrade() -> None:
         sa.Column("levels", sa.JSON(), nullable=False),
         sa.Column("traffic", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("period", "start", name=op.f("pk_metric_history")),
+    )
+    op.create_table(
+        "monitors",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("subject_type", sa.Text(), nullable=False),
+        sa.Column("subject_id", sa.BigInteger(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("column", sa.Text(), server_default="", nullable=False),
+        sa.Column("low", sa.Double(), nullable=True),
+        sa.Column("high", sa.Double(), nullable=True),
+        sa.Column("author", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("muted_until", sa.Double(), nullable=True),
+        sa.Column("state", sa.Text(), server_default="waiting", nullable=False),
+        sa.Column("message", sa.Text(), server_default="It has not been checked yet.", nullable=False),
+        sa.Column("values", sa.Text(), nullable=True),
+        sa.Column("series", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("memory", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("fingerprint", sa.Text(), nullable=True),
+        sa.Column("checked_at", sa.Double(), nullable=True),
+        sa.Column("failing_since", sa.Double(), nullable=True),
+        sa.Column("announced", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_monitors")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        op.f("ix_monitors_subject_type_subject_id_kind_column"),
+        "monitors",
+        ["subject_type", "subject_id", "kind", "column"],
+        unique=True,
     )
     op.create_table(
         "origins",
@@ -340,6 +386,19 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_step_statuses_step_outcome"), "step_statuses", ["step", "outcome"], unique=False)
     op.create_table(
+        "teams",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=True),
+        sa.Column("owners", sa.JSON(), nullable=False),
+        sa.Column("paths", sa.JSON(), nullable=False),
+        sa.Column("searches", sa.JSON(), nullable=False),
+        sa.Column("links", sa.JSON(), nullable=False),
+        sa.Column("by_admin", sa.Boolean(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("saved_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_teams")),
+    )
+    op.create_table(
         "users",
         sa.Column("id", ID, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -354,6 +413,25 @@ def upgrade() -> None:
         sa.UniqueConstraint("subject", name=op.f("uq_users_subject")),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "alerts",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("monitor_id", ID, nullable=True),
+        sa.Column("raised_at", sa.Double(), nullable=False),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("teams", sa.JSON(), nullable=False),
+        sa.Column("downstream_owners", sa.JSON(), nullable=False),
+        sa.Column("muted", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["monitor_id"], ["monitors.id"], name=op.f("fk_alerts_monitor_id"), ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_alerts")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_alerts_monitor_id"), "alerts", ["monitor_id"], unique=False)
     op.create_table(
         "article_runs",
         sa.Column("outlet_id", ID, nullable=False),
@@ -590,6 +668,21 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "alert_deliveries",
+        sa.Column("target_id", ID, nullable=False),
+        sa.Column("alert_id", ID, nullable=False),
+        sa.Column("sent_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["alert_id"], ["alerts.id"], name=op.f("fk_alert_deliveries_alert_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["target_id"], ["alert_targets.id"], name=op.f("fk_alert_deliveries_target_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("target_id", "alert_id", name=op.f("pk_alert_deliveries")),
+    )
+    op.create_index(op.f("ix_alert_deliveries_alert_id"), "alert_deliveries", ["alert_id"], unique=False)
+    op.create_index(op.f("ix_alert_deliveries_sent_at"), "alert_deliveries", ["sent_at"], unique=False)
+    op.create_table(
         "aliases",
         sa.Column("path", ORDERED_TEXT, nullable=False),
         sa.Column("dataset_id", ID, nullable=False),
@@ -767,6 +860,13 @@ def upgrade() -> None:
         unique=False,
         sqlite_where=sa.text("wanted = 1"),
         postgresql_where=sa.text("wanted"),
+    )
+    op.create_table(
+        "news_datasets",
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_news_datasets_dataset_id")),
+        sa.PrimaryKeyConstraint("origin", name=op.f("pk_news_datasets")),
     )
     op.create_table(
         "reviews",

@@ -1,0 +1,1 @@
+"""Monitors on datasets, and suggestions for them."""

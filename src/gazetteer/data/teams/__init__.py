@@ -1,0 +1,1 @@
+"""Teams: which datasets are theirs, and their dashboards."""

@@ -1,0 +1,1 @@
+"""Monitors on everything: datasets, news and Gazetteer itself."""
