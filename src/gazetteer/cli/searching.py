@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import fields, replace
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +11,7 @@ import typer
 
 from gazetteer.cli import session
 from gazetteer.cli.groups import Group
-from gazetteer.cli.output import emit
+from gazetteer.cli.output import emit, printable
 from gazetteer.core.errors import InputError
 from gazetteer.news.dashboard.search import Search, Unit
 
@@ -59,9 +59,15 @@ def searching(group: Group, name: str) -> Callable[[Command], Command]:
 
 def show(view: "View", as_csv: bool, describe: Callable[[], str]) -> None:
     if as_csv:
-        sys.stdout.write(view.to_csv())
+        print_csv([view.to_csv()])
     else:
         emit(view, describe)
+
+
+def print_csv(pieces: Iterable[str]) -> None:
+    """A file or a pipe gets the text as it is. A terminal gets none of its control characters."""
+    for piece in pieces:
+        sys.stdout.write(printable(piece.replace("\r\n", "\n")) if sys.stdout.isatty() else piece)
 
 
 def _option(name: str, default: object, help: str) -> Any:

@@ -60,6 +60,7 @@ def test_a_frozen_result_outlives_every_change(home):
     assert (about["query"], about["version"], about["frozen_at"]) == (before.query, __version__, frozen.frozen_at)
     assert about["outlets"] == ["alpha.example", "beta.example", "delta.example"]
 
+    assert max(point.outlets for point in frozen_trend(home, "Floods").coverage.timeline) == 3
     outlet, word = before.outlets[0], before.words[3]
     assert frozen_articles(home, frozen.id, outlet=outlet.outlet).total == outlet.count
     assert frozen_articles(home, frozen.id, word=word.word).total == word.count

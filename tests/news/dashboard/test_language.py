@@ -11,6 +11,7 @@ from gazetteer.news.dashboard.trend import compare, trend
     [
         (Search(all_words='flood, "the river"'), 'flood "the river"'),
         (Search("vote OR G7", any_words="storm flood*"), "(vote OR G7) (storm OR flood*)"),
+        (Search('"vote(" OR ")G7"', all_words="river"), '("vote(" OR ")G7") river'),
         (Search("river", no_words="storm strike"), "river -storm -strike"),
         (
             Search("river", not_outlet=["alpha.example", "beta.example"]),

@@ -86,6 +86,13 @@ def test_random_words_make_no_storyline(sown):
     assert storylines(sown[0], f"-{BURSTING} -{BRANCHING} -{COPIED}").storylines == []
 
 
+def test_a_pair_of_words_is_a_storyline_only_with_a_course_of_its_own(home):
+    days = [date(2024, 1, 1) + timedelta(days=n) for n in range(120)]
+    rows = [("a", day, f"Flood item{n}x" + " talks stall" * (n % 4 == 0)) for n, day in enumerate(days)]
+    load(home, numbered(rows + [("a", day, "Flood dam bursts") for day in days[50:60]] * 2))
+    assert [(line.label, line.count) for line in storylines(home, "flood").storylines] == [("dam bursts", 20)]
+
+
 def test_words_that_stand_side_by_side_become_a_phrase():
     headlines = [["fridays", "for", "future", "strike"], ["strike", "by", "fridays", "for", "future"]] * 2
     spellings = {"fridays": "Fridays", "for": "for", "future": "Future", "strike": "strike"}

@@ -1,13 +1,12 @@
 """The counts of a query: its articles, timeline, outlets and words."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from gazetteer.cli.groups import news
 from gazetteer.cli.output import table
-from gazetteer.cli.searching import By, Csv, Limit, Offset, searching, show
+from gazetteer.cli.searching import By, Csv, Limit, Offset, print_csv, searching, show
 from gazetteer.core.display import percent, plural
 from gazetteer.news.dashboard.search import Search
 
@@ -31,7 +30,7 @@ def articles(
     from gazetteer.news.dashboard.articles import articles_csv, find_articles
 
     if as_csv and limit is None and not offset:
-        sys.stdout.writelines(articles_csv(home, search))
+        print_csv(articles_csv(home, search))
         return
     found = find_articles(home, search, order=order, limit=20 if limit is None else limit, offset=offset)
     entries = [

@@ -79,7 +79,8 @@ def _excess(count: float, expected: float) -> float:
 def _split(run: list[_Raised], counts: Sequence[int]) -> list[Burst]:
     """Each summit with its flanks. The slopes that lead up to a higher summit are no bursts of their own."""
     excess = [counts[each.place] - each.expected for each in run]
-    bursts, taken = [], set()
+    bursts = []
+    taken: set[int] = set()
     for top in sorted(range(len(run)), key=lambda at: -counts[run[at].place]):
         if top in taken:
             continue

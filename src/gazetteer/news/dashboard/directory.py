@@ -35,7 +35,7 @@ class Directory:
     @cached_property
     def outlets(self) -> dict[int, Listing]:
         with self._home.read() as connection:
-            rows = connection.execute(select(outlets.c["id", *Listing._fields])).all()
+            rows = connection.execute(select(*(outlets.c[name] for name in ("id", *Listing._fields)))).all()
         return {row[0]: Listing(*row[1:]) for row in rows}
 
     @cached_property

@@ -19,6 +19,7 @@ from gazetteer.core.home import Home
 from gazetteer.core.index.indexer import catch_up
 from gazetteer.core.viewer import OWNER, Viewer
 from gazetteer.news.dashboard.batches import article_frames
+from gazetteer.news.dashboard.coverage import coverage
 from gazetteer.news.dashboard.frozen import FOLDER, METADATA_KEY, FrozenResult, find_frozen
 from gazetteer.news.dashboard.names import checked_name
 from gazetteer.news.dashboard.search import Search, Unit, as_search
@@ -65,6 +66,7 @@ def _write(home: Home, path: Path, search: Search, by: Unit | None, row: dict[st
         row |= {"search": asdict(search), "articles": trend.total, "outlets": searched}
         row |= {"version": __version__, "frozen_at": time.time()}
         about = row | {"query": trend.query, "frozen_at": iso_time(row["frozen_at"]), "trend": trend.model_dump()}
+        about["coverage"] = coverage(home, search, by=trend.by).model_dump()
         if _write_articles(path, selection, trend, json.dumps(about)):
             return row
     raise StorageError("These articles kept changing while they were frozen. Try again when the crawl is calmer.")

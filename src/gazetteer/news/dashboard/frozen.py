@@ -12,6 +12,7 @@ from gazetteer.core.home import Home
 from gazetteer.core.model import Model
 from gazetteer.news.articles import Article, slug
 from gazetteer.news.dashboard.articles import Articles
+from gazetteer.news.dashboard.coverage import Coverage
 from gazetteer.news.dashboard.language import query_text
 from gazetteer.news.dashboard.names import named_by
 from gazetteer.news.dashboard.periods import read_range
@@ -50,6 +51,7 @@ class FrozenResults(Model):
 class FrozenTrend(View):
     result: FrozenResult
     trend: Trend
+    coverage: Coverage
 
     def sheet(self) -> Sheet:
         return self.trend.sheet()
@@ -100,7 +102,7 @@ def frozen_trend(home: Home, frozen: int | str) -> FrozenTrend:
     result = find_frozen(home, frozen)
     with frozen_path(home, result).open("rb") as file:
         about = json.loads(pl.read_parquet_metadata(file)[METADATA_KEY])
-    return FrozenTrend(result=result, trend=about["trend"])
+    return FrozenTrend(result=result, trend=about["trend"], coverage=about["coverage"])
 
 
 def frozen_articles(
@@ -111,6 +113,7 @@ def frozen_articles(
     until: str = "",
     outlet: str = "",
     word: str = "",
+    date_source: str = "",
     undated: bool = False,
     limit: int = 20,
     offset: int = 0,
@@ -126,12 +129,13 @@ def frozen_articles(
         None if last is None else day <= last,
         pl.col("outlet") == outlet if outlet else None,
         pl.col("words").list.contains(word) if word else None,
+        pl.col("date_source") == date_source if date_source else None,
         day.is_null() if undated else None,
     ]
     rows = pl.scan_parquet(frozen_path(home, find_frozen(home, frozen)), glob=False)
     rows = rows.filter(True, *(condition for condition in conditions if condition is not None))
     articles = [
-        Article(**row | {"sitemap": None, "headline": row["headline"] or slug(row["url"]) or row["url"]})
+        Article.model_validate(row | {"sitemap": None, "headline": row["headline"] or slug(row["url"]) or row["url"]})
         for row in rows.slice(offset, limit).collect().iter_rows(named=True)
     ]
     return Articles(total=rows.select(pl.len()).collect().item(), articles=articles)
@@ -140,4 +144,4 @@ def frozen_articles(
 def _frozen(row: Row[Any]) -> FrozenResult:
     search = Search(**row.search)
     read = {"search": search, "query": query_text(search), "frozen_at": iso_time(row.frozen_at)}
-    return FrozenResult(**row._asdict() | read)
+    return FrozenResult.model_validate(row._asdict() | read)

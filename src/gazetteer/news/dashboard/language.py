@@ -18,6 +18,7 @@ from gazetteer.news.stamps import DATE_SOURCES
 QUALIFIERS = ("outlet", "collection", "country", "language", "date", "since", "until", "date_source", "slug", "word")
 UNDATED = Not(Range("day"))
 _WORD_FIELDS = ("text", "body", "words")
+_PLAIN_GROUP = re.compile(r'\([^()"“”„«»]*\)')
 _LISTED_WORD = re.compile(r'["“„«]([^"“”»]+)["“”»](\*?)|([^\s,"“”„«»]+)')
 
 
@@ -46,9 +47,9 @@ def query_text(search: Search) -> str:
 
 def both(*queries: str) -> str:
     given = [query.strip() for query in queries if query.strip()]
-    # OR binds loosest, so it needs brackets unless it already stands inside some.
-    is_loose = [re.search(r"\bOR\b", re.sub(r"\([^()]*\)", "", query)) and len(given) > 1 for query in given]
-    return " ".join(f"({query})" if loose else query for query, loose in zip(given, is_loose, strict=True))
+    # OR binds loosest, so it needs brackets unless it plainly stands inside some.
+    loose = {query for query in given if len(given) > 1 and re.search(r"\bOR\b", _PLAIN_GROUP.sub("", query))}
+    return " ".join(f"({query})" if query in loose else query for query in given)
 
 
 def either(queries: list[str]) -> str:

@@ -1,3 +1,14 @@
-from gazetteer.core.part import Part
+from sqlalchemy import Connection, func, select
 
-PART = Part()
+from gazetteer.core.part import Part
+from gazetteer.news.dashboard.tables import frozen_results, saved_queries
+
+
+def _totals(connection: Connection) -> dict[str, int]:
+    return {
+        table.name: connection.scalar(select(func.count()).select_from(table)) or 0
+        for table in (saved_queries, frozen_results)
+    }
+
+
+PART = Part(totals=_totals)

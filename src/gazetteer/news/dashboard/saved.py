@@ -58,7 +58,7 @@ def save_query(
         raise InputError(f"Compare {MAX_QUERIES} queries at most.")
     for query in (search.q, controls_text(search), search.within, *vs):
         compile_query(query, directory)
-    row = {"name": name, "search": asdict(search), "vs": list(vs), "unit": by, "as_share": as_share}
+    row: dict[str, Any] = {"name": name, "search": asdict(search), "vs": list(vs), "unit": by, "as_share": as_share}
     row |= {"author": viewer.name, "saved_at": time.time()}
     with home.write() as connection:
         if not overwrite and connection.scalar(select(saved_queries.c.id).where(saved_queries.c.name == name)):

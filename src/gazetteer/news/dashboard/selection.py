@@ -27,7 +27,7 @@ _ENOUGH_TO_GUESS = 8000
 _SPARE_OUTLETS = 1000
 #: OpenSearch takes 65,536 values in one clause at most.
 _IDS_PER_CLAUSE = 60_000
-_CACHE = Cache(size=96)
+_CACHE = Cache(size=48)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
+from gazetteer.core.query.parser import quote
 from gazetteer.news.dashboard.language import dates_text, filter_text
 from gazetteer.news.dashboard.search import Unit
 from gazetteer.web.news.requests import file_name
@@ -56,6 +57,16 @@ def columns_path(values: Sequence[int]) -> str:
 
 
 def render_news(request: Request, template: str, *, status_code: int = 200, **values: Any) -> HTMLResponse:
-    helpers = (day_label, period_label, range_label, cloud_size, columns_path, dates_text, filter_text, file_name)
+    helpers = (
+        day_label,
+        period_label,
+        range_label,
+        cloud_size,
+        columns_path,
+        dates_text,
+        filter_text,
+        file_name,
+        quote,
+    )
     values |= {helper.__name__: helper for helper in helpers}
     return render(request, f"news/{template}.html", status_code=status_code, **values)

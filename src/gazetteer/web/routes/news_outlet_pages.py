@@ -60,7 +60,7 @@ def add_outlets(
             )
         else:
             addresses = [site.rstrip(",") for site in sites.split()]
-            facts = {"country": country, "language": language, "collections": _names(collection)}
+            facts: dict[str, Any] = {"country": country, "language": language, "collections": _names(collection)}
             added = enlisting.add(home, addresses, packs=_names(pack), **facts)
     except InputError as error:
         typed = {"sites": sites, "country": country, "language": language, "collection": collection}
@@ -74,7 +74,12 @@ def _list_page(
     request: Request, home: Home, q: str = "", state: outlets.State | None = None, offset: int = 0, **more: Any
 ) -> Response:
     found = outlets.list_outlets(home, text=q, state=state, limit=_PAGE, offset=offset)
-    values = {"problem": None, "typed": {}, "added": None, "packs": outlet_lists.list_packs().packs} | more
+    values: dict[str, Any] = {
+        "problem": None,
+        "typed": {},
+        "added": None,
+        "packs": outlet_lists.list_packs().packs,
+    } | more
     return render_news(request, "outlets", found=found, q=q, chosen=state, offset=offset, limit=_PAGE, **values)
 
 

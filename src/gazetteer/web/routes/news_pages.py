@@ -122,7 +122,7 @@ def articles_page(
     if csv:
         return csv_file(articles_csv(home, selection), "articles", state.shown.q)
     found = find_articles(home, selection, order=state.order, limit=_PAGE, offset=offset)
-    asked = {"query": query_text(state.shown), "other_word": other_word, "undated": undated}
+    asked: dict[str, Any] = {"query": query_text(state.shown), "other_word": other_word, "undated": undated}
     return render_news(request, "articles", state=state, found=found, offset=offset, limit=_PAGE, **asked)
 
 

@@ -90,13 +90,23 @@ def frozen_articles(
     until: str = "",
     outlet: str = "",
     word: str = "",
+    date_source: str = "",
     undated: bool = False,
     limit: Limit = 20,
     offset: Offset = 0,
 ) -> Articles:
     """A frozen result's articles, oldest first: all, or those behind one of its figures."""
     return frozen.frozen_articles(
-        home, frozen_id, since=since, until=until, outlet=outlet, word=word, undated=undated, limit=limit, offset=offset
+        home,
+        frozen_id,
+        since=since,
+        until=until,
+        outlet=outlet,
+        word=word,
+        date_source=date_source,
+        undated=undated,
+        limit=limit,
+        offset=offset,
     )
 
 

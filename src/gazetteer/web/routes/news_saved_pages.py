@@ -68,23 +68,34 @@ def frozen_result_page(
     days: str = "",
     outlet: str = "",
     word: str = "",
+    date_source: str = "",
     undated: bool = False,
     offset: Offset = 0,
 ) -> Response:
     found = frozen_trend(home, frozen_id)
     since, _, until = days.partition("..")
     articles = frozen_articles(
-        home, frozen_id, since=since, until=until, outlet=outlet, word=word, undated=undated, limit=_PAGE, offset=offset
+        home,
+        frozen_id,
+        since=since,
+        until=until,
+        outlet=outlet,
+        word=word,
+        date_source=date_source,
+        undated=undated,
+        limit=_PAGE,
+        offset=offset,
     )
     return render_news(
         request,
         "frozen",
         result=found.result,
         trend=found.trend,
+        coverage=found.coverage,
         share=share,
         live=State(found.result.search, by=found.trend.by).url(),
         articles=articles,
-        narrowed=" ".join(filter(None, (days.replace("..", " to "), outlet, word, "undated" * undated))),
+        narrowed=" ".join(filter(None, (days.replace("..", " to "), outlet, word, date_source, "undated" * undated))),
         offset=offset,
         limit=_PAGE,
     )

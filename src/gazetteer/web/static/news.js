@@ -9,6 +9,7 @@ const CODES = {
 };
 const main = document.querySelector("main");
 let requests = new AbortController();
+let shownSearch = location.search;
 
 function enliven(root) {
   for (const element of root.querySelectorAll("[data-code]")) {
@@ -74,6 +75,7 @@ async function go(url, { remember = true } = {}) {
     const { page } = await fetchPage(url, signal);
     if (!page.querySelector("[data-dashboard]")) return location.assign(url);
     if (remember && url.href !== location.href) history.pushState(null, "", url);
+    shownSearch = location.search;
     const [focused, top] = [document.activeElement, scrollY];
     const section = focused.closest("section[id]")?.id;
     for (const panel of page.querySelectorAll("[data-source]")) {
@@ -137,7 +139,10 @@ main.addEventListener("chartpick", ({ target, detail }) => {
   location.assign(url);
 });
 
-addEventListener("popstate", () => main.querySelector("[data-dashboard]") && go(new URL(location), { remember: false }));
+// A jump to an anchor fires this too.
+addEventListener("popstate", () => location.search !== shownSearch && go(new URL(location), { remember: false }));
+
+if (new URLSearchParams(location.search).has("offset")) main.querySelector(".pager")?.closest("section").scrollIntoView();
 
 enliven(main);
 loadPanels();

@@ -1,0 +1,22 @@
+"""Saved queries and a frozen result, about the stories planted in the sample sites."""
+
+from gazetteer.core.home import Home
+from gazetteer.news.dashboard.freezing import freeze
+from gazetteer.news.dashboard.saved import save_query
+from gazetteer.news.dashboard.search import Search
+
+_FLOODS = "flood OR inondation OR Hochwasser"
+
+
+def keep_sample_queries(home: Home) -> None:
+    save_query(home, "Energy storylines", "energy", by="week")
+    save_query(
+        home,
+        "Energy, floods and elections",
+        Search("energy", steady=True),
+        vs=["flood", "election"],
+        by="week",
+        as_share=True,
+    )
+    save_query(home, "Floods in three languages", _FLOODS, by="week")
+    freeze(home, "Floods, as published", Search(_FLOODS, steady=True), by="week")
