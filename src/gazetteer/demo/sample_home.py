@@ -9,6 +9,7 @@ from gazetteer.core.errors import InputError
 from gazetteer.core.home import Home
 from gazetteer.core.progress import Progress, silent
 from gazetteer.data.scan import scan
+from gazetteer.demo.dashboard import keep_sample_queries
 from gazetteer.demo.lake import write_lake
 from gazetteer.demo.news_sites import crawl_sample_sites, serve_sample_sites
 from gazetteer.demo.operations import generate_history
@@ -28,6 +29,7 @@ def sample_home(folder: Path, seed: int = 0, progress: Progress = silent) -> Ite
             crawling = thread.submit(crawl_sample_sites, home, sites)
             _fill_catalog(home, folder, seed, progress)
             crawling.result()
+        keep_sample_queries(home)
         generate_history(home)
         yield home
 
