@@ -11,8 +11,8 @@ from gazetteer.core.model import Model
 from gazetteer.core.text import decode
 from gazetteer.core.words import words
 from gazetteer.news.adding import OutletEntry
-from gazetteer.news.crawl.unpacking import DocumentError
 from gazetteer.news.codes import country_code
+from gazetteer.news.crawl.unpacking import DocumentError
 
 MAX_BYTES = 32 << 20
 #: Each fact's columns, best first: ours, then the predecessor's and Media Cloud's, then what people write.

@@ -8,10 +8,10 @@ from statistics import median
 from typing import NamedTuple
 
 import polars as pl
-from sqlalchemy import Connection, and_, case, delete, false, func, insert, or_, select, update
+from sqlalchemy import Connection, and_, delete, false, func, insert, or_, select, update
 
-from gazetteer.core.database import among, upsert
-from gazetteer.core.frames import read_frame
+from gazetteer.core.database import among
+from gazetteer.core.frames import insert_frame, read_frame
 from gazetteer.core.index.outbox import enqueue, merge_runs
 from gazetteer.news.index import ARTICLES
 from gazetteer.news.stamps import DAY, LASTMOD, MINUTE, ZONES
@@ -61,30 +61,26 @@ def is_believed(connection: Connection, outlet_ids: pl.Series) -> pl.Expr:
 
 def weigh_lastmods(connection: Connection, seen: pl.DataFrame) -> None:
     """Takes `id`, `outlet_id` and `lastmod` of stored articles whose lastmod is new, and re-dates what that changes."""
-    minutes = seen.group_by("outlet_id", _IS_TIMED.alias("is_timed"), minute=_LASTMOD // MINUTE).agg(
-        pl.len(), first_id=pl.col("id").min(), last_id=pl.col("id").max()
-    )
-    days = minutes.group_by("outlet_id", day=pl.col("minute") // 1440).agg(
-        pl.col("first_id").min(),
-        pl.col("last_id").max(),
-        articles=pl.col("len").sum(),
-        crowd=(pl.col("len") * pl.col("is_timed")).max(),
-    )
-    if days.is_empty():
+    if seen.is_empty():
         return
-    new, old = upsert(connection, lastmod_days), lastmod_days.c
-    merged = {
-        "articles": old.articles + new.excluded.articles,
-        "crowd": old.crowd + new.excluded.crowd,
-        "first_id": case((new.excluded.first_id < old.first_id, new.excluded.first_id), else_=old.first_id),
-        "last_id": case((new.excluded.last_id > old.last_id, new.excluded.last_id), else_=old.last_id),
-    }
-    connection.execute(new.on_conflict_do_update(index_elements=["outlet_id", "day"], set_=merged), days.to_dicts())
-    own = among(connection, old.outlet_id, days["outlet_id"].unique())
-    for outlet_id in connection.scalars(
-        select(old.outlet_id).where(own, old.articles >= _LEAST_CROWD).distinct()
-    ).all():
-        _judge_outlet(connection, outlet_id, set(days.filter(outlet_id=outlet_id)["day"]))
+    minutes = seen.group_by("outlet_id", _IS_TIMED.alias("is_timed"), minute=_LASTMOD // MINUTE).agg(
+        pl.len().cast(pl.Int64), first_id=pl.col("id").min(), last_id=pl.col("id").max()
+    )
+    ids = pl.col("first_id").min(), pl.col("last_id").max()
+    new = minutes.group_by("outlet_id", day=pl.col("minute") // 1440).agg(
+        *ids, articles=pl.col("len").sum(), crowd=(pl.col("len") * pl.col("is_timed")).max()
+    )
+    counted = lastmod_days.c
+    for (outlet_id,), own in new.partition_by("outlet_id", as_dict=True).items():
+        days = own["day"].to_list()
+        same = (counted.outlet_id == outlet_id) & among(connection, counted.day, days)
+        both = pl.concat([read_frame(connection, select(lastmod_days).where(same)), own], how="diagonal")
+        merged = both.group_by("outlet_id", "day").agg(*ids, pl.col("articles", "crowd", "judged").sum())
+        connection.execute(delete(lastmod_days).where(same))
+        insert_frame(connection, lastmod_days, merged.sort("day"))
+        is_large = (counted.outlet_id == outlet_id) & (counted.articles >= _LEAST_CROWD)
+        if connection.scalar(select(counted.day).where(is_large).limit(1)) is not None:
+            _judge_outlet(connection, outlet_id, set(days))
 
 
 def _judge_outlet(connection: Connection, outlet_id: int, changed: set[int]) -> None:

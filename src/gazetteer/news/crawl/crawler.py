@@ -103,9 +103,9 @@ class Crawler:
         for key in [key for key, recorded in unrecorded.items() if recorded.is_set()]:
             del unrecorded[key]
         listed_at = time.monotonic()
-        due = await self._record.read(
-            frontier.due_sitemaps, self._scope, host, self._spent(), list(unrecorded), _LIST_LENGTH
-        )
+        length = _LIST_LENGTH + len(unrecorded)
+        listed = await self._record.read(frontier.due_sitemaps, self._scope, host, self._spent(), length)
+        due = [(sitemap, owners) for sitemap, owners in listed if sitemap.id not in unrecorded]
         for sitemap, owners in due:
             await self.pipeline.room()
             if self._cycles and all(self._taken[outlet] >= self._cycles for outlet in owners):

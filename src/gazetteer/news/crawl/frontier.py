@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +19,7 @@ from gazetteer.news.urls import site_of
 
 #: Where sites that name no sitemap usually keep one.
 WELL_KNOWN_PATHS = ("/sitemap.xml", "/sitemap_index.xml", "/news-sitemap.xml", "/sitemap-news.xml", "/feed", "/rss.xml")
+_LINKED = sitemaps.join(outlet_sitemaps).join(outlets)
 _READ_AGAIN = {"due_at": 0, "etag": None, "last_modified": None, "digest": None}
 
 
@@ -127,26 +127,21 @@ def due_hosts(connection: Connection, scope: Scope, spent: Collection[int] = ())
     """`spent` holds the outlets that may take no more sitemaps."""
     soon = time.time() + PATIENCE_SECONDS
     barred = select(hosts.c.name).where(or_(hosts.c.paused_until > soon, hosts.c.resting_until > soon))
-    with_sitemaps = select(sitemaps.c.host).where(_sitemap_is_due(connection, scope, spent))
+    with_sitemaps = select(sitemaps.c.host).select_from(_LINKED).where(*_sitemap_is_due(connection, scope, spent))
     with_pages = select(pages.c.host).where(_page_is_due(connection, scope))
     return sorted(set(connection.scalars(union(with_sitemaps, with_pages))) - set(connection.scalars(barred)))
 
 
 def due_sitemaps(
-    connection: Connection, scope: Scope, host: str, spent: Collection[int], busy: Collection[int], limit: int
+    connection: Connection, scope: Scope, host: str, spent: Collection[int], limit: int
 ) -> list[tuple[Row[Any], dict[int, list[str]]]]:
-    """Each with its outlets' ids and permits."""
-    query = select(sitemaps).where(
-        sitemaps.c.host == host, _sitemap_is_due(connection, scope, spent), ~among(connection, sitemaps.c.id, busy)
-    )
-    rows = connection.execute(query.order_by(sitemaps.c.priority.desc(), sitemaps.c.id).limit(limit)).all()
-    links = select(outlet_sitemaps.c.sitemap_id, *outlets.c["id", "permits"]).join(outlets)
-    owners: defaultdict[int, dict[int, list[str]]] = defaultdict(dict)
-    for sitemap_id, outlet_id, permits in connection.execute(
-        links.where(among(connection, outlet_sitemaps.c.sitemap_id, [row.id for row in rows]))
-    ):
-        owners[sitemap_id][outlet_id] = permits
-    return [(row, owners[row.id]) for row in rows]
+    """Each with the ids and permits of the outlets that want it."""
+    query = select(sitemaps, outlets.c.id.label("outlet_id"), outlets.c.permits).select_from(_LINKED)
+    query = query.where(sitemaps.c.host == host, *_sitemap_is_due(connection, scope, spent))
+    due: dict[int, tuple[Row[Any], dict[int, list[str]]]] = {}
+    for row in connection.execute(query.order_by(sitemaps.c.priority.desc(), sitemaps.c.id).limit(limit)):
+        due.setdefault(row.id, (row, {}))[1][row.outlet_id] = row.permits
+    return list(due.values())
 
 
 def due_pages(connection: Connection, scope: Scope, host: str, limit: int) -> list[Row[Any]]:
@@ -173,20 +168,12 @@ def _is_active(connection: Connection, scope: Scope, spent: Collection[int]) -> 
     return active & ~among(connection, outlets.c.id, spent) if spent else active
 
 
-def _sitemap_is_due(connection: Connection, scope: Scope, spent: Collection[int]) -> ColumnElement[bool]:
-    if scope.only_pages:
-        return false()
-    is_wanted = exists().where(
-        outlet_sitemaps.c.sitemap_id == sitemaps.c.id,
-        outlet_sitemaps.c.outlet_id == outlets.c.id,
-        _is_active(connection, scope, spent),
-    )
-    due = (sitemaps.c.due_at <= (scope.horizon or time.time())) & is_wanted
-    return (
-        due
-        if scope.since_day is None
-        else due & (func.coalesce(sitemaps.c.last_day, scope.since_day) >= scope.since_day)
-    )
+def _sitemap_is_due(connection: Connection, scope: Scope, spent: Collection[int]) -> list[ColumnElement[bool]]:
+    """Conditions on `_LINKED`."""
+    due = [sitemaps.c.due_at <= (scope.horizon or time.time()), _is_active(connection, scope, spent)]
+    if scope.since_day is not None:
+        due.append(func.coalesce(sitemaps.c.last_day, scope.since_day) >= scope.since_day)
+    return [false()] if scope.only_pages else due
 
 
 def _page_is_due(connection: Connection, scope: Scope) -> ColumnElement[bool]:

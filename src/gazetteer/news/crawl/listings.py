@@ -19,6 +19,7 @@ _ENTRY_NAMES = {"urlset": "url|sitemap", "sitemapindex": "url|sitemap", "rss": "
 _COMMENT_OR_CDATA = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
 _REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
 _NEWS_BLOCK = re.compile(rf"<({_PREFIX})news(?:\s[^<>]*)?>")
+_NEWS_FIELDS = {"title": "title", "language": "language", "declared": "publication_date"}
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 _MAX_FEEDS_ON_A_PAGE = 10
 _CUT_OFF = "It is cut off midway."
@@ -97,26 +98,31 @@ def _read_sitemap(text: str, prefix: str, is_index: bool, max_entries: int) -> L
     """
     if "<!" in text:
         text = _COMMENT_OR_CDATA.sub(lambda found: html.escape(found[1] or "", quote=False), text)
-    parts = re.split(rf"<{re.escape(prefix)}(url|sitemap)(?:\s[^<>]*)?>", text, maxsplit=max_entries + 1)
-    pieces = parts[2::2]
-    entries = {"url": _values(pieces, prefix, "loc"), "lastmod": _values(pieces, prefix, "lastmod")}
-    listing = Listing("index" if is_index else "urlset")
-    if "news" in text and (block := _NEWS_BLOCK.search(text)) and not is_index:
-        listing.kind = "news"
-        blocks = [piece.partition(f"<{block[1]}news")[2].partition(f"</{block[1]}news")[0] for piece in pieces]
-        names = {"title": "title", "language": "language", "declared": "publication_date"}
-        entries |= {ours: _values(blocks, block[1], theirs) for ours, theirs in names.items()}
-    is_child = [is_index or name == "sitemap" for name in parts[1::2]]
-    if any(is_child):
-        rows = zip(entries["url"], entries["lastmod"], is_child, strict=True)
-        listing.children = [(url, lastmod) for url, lastmod, child in rows if url and child]
-        entries["url"] = [None if child else url for url, child in zip(entries["url"], is_child, strict=True)]
-    listing.entries = entries
+    entry, child = f"<{prefix}url>", f"<{prefix}sitemap>"
+    text = _without_attributes(text, *(prefix + name for name in ("url", "sitemap", "loc", "lastmod")))
+    block = _NEWS_BLOCK.search(text) if "news" in text and not is_index else None
+    news = block[1] if block else ""
+    if block:
+        text = _without_attributes(text, *(news + name for name in _NEWS_FIELDS.values()))
+    pieces = text.replace(child, entry + child).split(entry, max_entries + 1)[1:]
+    entries = {"url": _values(pieces, f"<{prefix}loc>"), "lastmod": _values(pieces, f"<{prefix}lastmod>")}
+    listing = Listing("index" if is_index else "news" if block else "urlset", entries)
+    if block:
+        blocks = [piece.partition(f"<{news}news")[2].partition(f"</{news}news")[0] for piece in pieces]
+        entries |= {ours: _values(blocks, f"<{news}{theirs}>", "</") for ours, theirs in _NEWS_FIELDS.items()}
+    if is_index or child in text:
+        for place, piece in enumerate(pieces):
+            if (is_index or piece.startswith(child)) and (url := entries["url"][place]):
+                listing.children.append((url, entries["lastmod"][place]))
+                entries["url"][place] = None
     return listing
 
 
-def _values(pieces: list[str], prefix: str, name: str) -> Column:
-    search = re.compile(rf"<{re.escape(prefix)}{name}(?:\s[^<>]*)?>([^<]*(?:<(?![/\w])[^<]*)*)").search
-    values = [found and found[1].strip() for found in map(search, pieces)]
+def _without_attributes(text: str, *tags: str) -> str:
+    return re.sub(rf"<({'|'.join(map(re.escape, tags))})\s[^<>]*>", r"<\1>", text)
+
+
+def _values(pieces: list[str], tag: str, end: str = "<") -> Column:
+    values = [piece.partition(tag)[2].partition(end)[0].strip() or None for piece in pieces]
     # Only whole references: `&copy=1` in a URL is no ©.
     return [_REFERENCE.sub(lambda code: html.unescape(code[0]), v) if v and "&" in v else v for v in values]

@@ -1,6 +1,7 @@
 """What a worker does with fetched sitemaps and feeds. Small ones come in batches, to share the cost of each step."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 
 import polars as pl
 
@@ -75,13 +76,28 @@ def _read(document: Document, max_bytes: int, max_entries: int) -> Listing:
 
 def _sightings(listings: dict[Document, Listing]) -> pl.DataFrame:
     """Also moves entries that are themselves sitemaps to their listing's children."""
-    columns: dict[str, list[object]] = {name: [] for name in (*_COLUMNS, "sitemap_id", "sitemap_date")}
-    for document, listing in listings.items():
-        size = len(listing.entries["url"])
-        alike = {"sitemap_id": document.id, "sitemap_date": day_in_name(document.url)}
-        for name, column in columns.items():
-            column += listing.entries.get(name) or [alike.get(name)] * size
-    entries = pl.DataFrame(columns, schema={name: pl.String if name in _COLUMNS else pl.Int64 for name in columns})
+    sizes = [len(listing.entries["url"]) for listing in listings.values()]
+    columns = []
+    for name in {name for listing in listings.values() for name in listing.entries}:
+        parts = (
+            listing.entries.get(name, [None] * size) for listing, size in zip(listings.values(), sizes, strict=True)
+        )
+        columns.append(pl.Series(name, list(chain.from_iterable(parts)), dtype=pl.String))
+    sources = pl.DataFrame(
+        [
+            (document.id, day_in_name(document.url), size)
+            for document, size in zip(listings, sizes, strict=True)
+            if size
+        ],
+        schema=dict.fromkeys(["sitemap_id", "sitemap_date", "size"], pl.Int64),
+        orient="row",
+    )
+    entries = sources.select(pl.exclude("size").repeat_by("size").explode()).hstack(columns)
+    entries = entries.select(
+        "sitemap_id",
+        "sitemap_date",
+        *(name if name in entries else pl.lit(None, pl.String).alias(name) for name in _COLUMNS),
+    )
     if entries["url"].str.contains(r"(?i)\.(?:xml|gz|txt)").any():
         url = pl.col("url").fill_null("")
         is_named_so = url.str.contains(_SITEMAP_FILE) | url.str.contains(_XML_FILE).all().over("sitemap_id")
@@ -109,7 +125,9 @@ def _summary(document: Document, listing: Listing, entries: int, newest: int | N
     if listing.children:
         links, lastmods = zip(*listing.children, strict=True)
         stamps = read_dates(pl.Series(lastmods, dtype=pl.String))
-        children = {url: stamp for link, stamp in zip(links, stamps, strict=True) if (url := resolved(document.url, link))}
+        children = {
+            url: stamp for link, stamp in zip(links, stamps, strict=True) if (url := resolved(document.url, link))
+        }
     return Summary(
         outcome=Outcome.PARTIAL if listing.problem else Outcome.OK,
         problem=listing.problem,
