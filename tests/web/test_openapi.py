@@ -64,7 +64,7 @@ def test_generated_requests_get_the_answers_described(site, team, described, rol
     """GAZETTEER_TEST_EXAMPLES=50 looks harder, and also walks every boundary of the schema."""
     chosen = {}
     for method, path, operation in operations(described):
-        is_safe = method == "get" or path.startswith(SAFE_FOR_AN_ADMIN)
+        is_safe = method in ("get", "delete") or path.startswith(SAFE_FOR_AN_ADMIN)
         if (operation.get("x-role") == "admin" and is_safe) == (role == "admin"):
             chosen.setdefault(path, {})[method] = with_known_ids(operation)
     (tmp_path / "openapi.json").write_text(json.dumps(described | {"paths": chosen}))

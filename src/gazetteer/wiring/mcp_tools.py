@@ -62,7 +62,7 @@ class Tools:
         profile = show(self._home, dataset, viewer=self._viewer(), analyse=False)
         page = slice(first_column, first_column + _COLUMNS_AT_ONCE)
         cut = {"columns": profile.columns[page], "samples": [row[page] for row in profile.samples[:5]]}
-        return PagedProfile(total_columns=len(profile.columns), **vars(profile) | cut)
+        return PagedProfile.model_validate(vars(profile) | cut | {"total_columns": len(profile.columns)})
 
     def related_datasets(self, dataset: Dataset, limit: Limit = 20, offset: Offset = 0) -> Related:
         """Copies of a dataset, datasets like it, and those that it joins with, by which columns."""

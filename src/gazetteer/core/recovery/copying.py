@@ -152,7 +152,7 @@ def _batches(connection: Connection, table: Table) -> Iterator["pl.DataFrame"]:
     # JSON travels as text. SQLite keeps a bare JSON number as a number, and its own cast would round it.
     as_text = type_coerce if _is_sqlite(connection) else cast
     query = select(*(as_text(c, Text).label(c.name) if isinstance(c.type, JSON) else c for c in table.columns))
-    types = {name: column.type.python_type for name, column in query.selected_columns.items()}
+    types: dict[str, Any] = {name: column.type.python_type for name, column in query.selected_columns.items()}
     size = 100
     with connection.execute(query, execution_options={"stream_results": True}) as result:
         while rows := result.fetchmany(size):
@@ -189,7 +189,7 @@ def _carry_sequence(reading: Connection, writing: Connection, table: Table) -> N
     key = table.autoincrement_column
     if key is None:
         return
-    names = {"table": table.name, "column": key.name}
+    names: dict[str, Any] = {"table": table.name, "column": key.name}
     sequence = "pg_get_serial_sequence(quote_ident(:table), :column)"
     if _is_sqlite(reading):
         issued = reading.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = :table"), names)
