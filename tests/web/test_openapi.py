@@ -14,8 +14,8 @@ from tests.support.routes import every_route, only_reaching_loopback
 from tests.support.team import add_team, client_for
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
-#: An admin's other writes name sites, folders and alert targets, which generated input must never do.
-SAFE_FOR_AN_ADMIN = ("/api/users", "/api/operations")
+#: An admin's other writes may name sites, folders and alert targets, which generated input must never do.
+SAFE_FOR_AN_ADMIN = ("/api/users", "/api/operations", "/api/news/outlets/{")
 
 
 @pytest.fixture(scope="module")

@@ -19,7 +19,8 @@ POLICY = [
     (r".* /(api|operations)/users|.* (/api)?/operations/snapshots", "admin"),
     (r"GET ", "viewer"),
     (r".* (/api)?/account|POST /sign-out|.*/bookmark|.*/analyse$", "viewer"),
-    (r".*/(sources|outlets|outlet-lists|page-requests|logs|proto|targets)\b", "admin"),
+    (r"POST .*/sources/.*/scan$", "editor"),
+    (r".*/(cluster-rules|gc|sources|outlets|outlet-lists|page-requests|logs|proto|targets)\b", "admin"),
     (r".*", "editor"),
 ]
 
@@ -104,6 +105,8 @@ def pages_that_tell(client, headers, routes, home):
 
 def test_restricted_values_are_shown_to_their_team_and_admins_only(client, team, routes, home):
     assert pages_that_tell(client, team["editor"], routes, home) == set()
+    export = client.get("/api/data/export/catalog.nt", headers=team["editor"]).text
+    assert ("payroll.csv" in export, SECRET in export) == (True, False)
     assert {"/data/datasets/{dataset_id}", "/api/data/show"} <= pages_that_tell(client, team["member"], routes, home)
 
 

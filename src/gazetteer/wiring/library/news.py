@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import polars as pl
+from sqlalchemy import false
 
 from gazetteer.core.home import Home
-from gazetteer.core.query.tree import Everything
 from gazetteer.news import enlisting
 from gazetteer.news.adding import Added
 from gazetteer.news.article_frames import article_frame
@@ -18,7 +18,7 @@ from gazetteer.news.dashboard.trend import OutletCount, Point, trend
 from gazetteer.news.dashboard.words import WordCount
 from gazetteer.news.outlets import Outlet, list_outlets
 from gazetteer.wiring.library.table import Table
-from sqlalchemy import false
+from gazetteer.wiring.news_datasets import mirror_news
 
 T = TypeVar("T")
 
@@ -44,7 +44,9 @@ class News:
 
     def crawl(self, *outlets: str, cycles: int | None = None, refresh: bool = False) -> Crawled:
         """Until nothing is due, for these outlets or else all. It can be interrupted, and resumes when called again."""
-        return self._apart(lambda: crawl(self._home, outlets, cycles=cycles, refresh=refresh))
+        crawled = self._apart(lambda: crawl(self._home, outlets, cycles=cycles, refresh=refresh))
+        mirror_news(self._home)
+        return crawled
 
     def outlets(self) -> Table:
         return Table.of(Outlet, list_outlets(self._home).outlets)
