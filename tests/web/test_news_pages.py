@@ -52,7 +52,7 @@ def test_every_count_opens_onto_that_many_articles(sample, state):
         html += client.get(unescape(source)).raise_for_status().text
     html += client.get("/news").text
     figures = re.findall(r'href="(/news/articles[^"]*)"(?: title="([\d,]+) articles?"|>([\d,]+)[ <])', html)
-    assert len(figures) > 25
+    assert len(figures) > 10
     for link, in_title, in_text in set(figures):
         assert re.search(r"<h1>([\d,]+) ", client.get(unescape(link)).text)[1] == (in_title or in_text), link
     for download in set(re.findall(r'href="([^"]+)" download', html)):

@@ -63,8 +63,10 @@ def remove_saved(name: Name) -> None:
 def freeze(home: "Home", search: Search, name: NewName, by: By = None) -> None:
     """Keep a result as it is now: its articles as Parquet, with the query, outlets, time and version."""
     from gazetteer.news.dashboard.freezing import freeze
+    from gazetteer.wiring.news_datasets import mirror_news
 
     result = freeze(home, name, search, by=by)
+    mirror_news(home)
     emit(result, lambda: _describe(home, result))
 
 
@@ -94,8 +96,11 @@ def show_frozen(name: Name, as_csv: Csv = False) -> None:
 def remove_frozen(name: Name) -> None:
     """Delete a frozen result and its file."""
     from gazetteer.news.dashboard.frozen import remove_frozen
+    from gazetteer.wiring.news_datasets import mirror_news
 
-    removed = remove_frozen(open_home(), name)
+    home = open_home()
+    removed = remove_frozen(home, name)
+    mirror_news(home)
     emit(removed, lambda: f"Deleted '{removed.name}' and its file.")
 
 

@@ -17,6 +17,7 @@ from gazetteer.web.news.requests import csv_file
 from gazetteer.web.news.state import State
 from gazetteer.web.news.wording import render_news
 from gazetteer.web.pages import Link, see
+from gazetteer.wiring.news_datasets import mirror_news
 
 router = APIRouter(prefix="/news/outlets", include_in_schema=False)
 NAVIGATION = [Link("News", "Outlets", "/news/outlets", 58)]
@@ -123,6 +124,7 @@ def edit_outlet(
     lists = {"collections": collections, "keep": keep, "set_aside": set_aside}
     changes = facts | {key: text.splitlines() for key, text in lists.items()} | {"fetch_pages": fetch_pages}
     editing.edit_outlet(home, outlet_id, editing.OutletChanges.model_validate(changes))
+    mirror_news(home)
     return see(f"/news/outlets/{outlet_id}")
 
 
@@ -132,6 +134,7 @@ def act_on_outlet(
 ) -> Response:
     if action == "remove":
         editing.remove_outlet(home, outlet_id)
+        mirror_news(home)
         return see("/news/outlets")
     if action == "refresh":
         crawling.refresh_outlet(home, outlet_id)

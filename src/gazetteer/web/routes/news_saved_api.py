@@ -13,6 +13,7 @@ from gazetteer.news.dashboard.search import Search, Unit
 from gazetteer.news.dashboard.views import MAX_LIMIT
 from gazetteer.web.context import CurrentHome, CurrentViewer
 from gazetteer.web.news.requests import CSV_ANSWER, csv_file, file_name
+from gazetteer.wiring.news_datasets import mirror_news
 
 router = APIRouter(prefix="/api/news", tags=["news"])
 
@@ -66,7 +67,9 @@ def list_frozen_results(home: CurrentHome, limit: Limit = 100, offset: Offset = 
 @router.post("/frozen")
 def freeze_result(home: CurrentHome, viewer: CurrentViewer, asked: NamedSearch) -> frozen.FrozenResult:
     """Keep a result as it is now: its articles as Parquet, with the query, outlets, time and version."""
-    return freeze(home, viewer=viewer, **dict(asked))
+    result = freeze(home, viewer=viewer, **dict(asked))
+    mirror_news(home)
+    return result
 
 
 @router.get("/frozen/{frozen_id}")
@@ -123,4 +126,6 @@ def frozen_file(home: CurrentHome, frozen_id: int) -> Response:
 @router.delete("/frozen/{frozen_id}")
 def remove_frozen_result(home: CurrentHome, frozen_id: int) -> frozen.FrozenResult:
     """Delete a frozen result and its file."""
-    return frozen.remove_frozen(home, frozen_id)
+    removed = frozen.remove_frozen(home, frozen_id)
+    mirror_news(home)
+    return removed
