@@ -15,8 +15,7 @@ from pyarrow import types
 from gazetteer.data.analysers.models import Kind
 from gazetteer.data.analysers.reading.hashing import BLANK, NULL, Hashes, hash_numbers, hash_texts
 
-DAY = 86_400_000_000
-_MICROSECONDS = {"s": 1_000_000, "ms": 1000, "us": 1}
+_MICROSECONDS = {"day": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0}
 _LARGEST_EXACT = 2**53
 _SPELLED = re.compile(rb"(-?[1-9]\d{0,14}|0)|(\d{4}-\d\d-\d\d)|\d{4}-\d\d-\d\d[T ][\d:.]{5,15}(Z|[+-]\d\d:?\d\d)?")
 _NUMPY_TYPES: dict[int, np.dtype[Any]] = {
@@ -172,9 +171,9 @@ def _as_numbers(array: pa.Array) -> NDArray[Any] | float:
         return _as_numbers(array.cast(pa.timestamp("us", type_.tz)))
     dtype = _NUMPY_TYPES[type_.id]
     values: NDArray[Any] = np.frombuffer(array.buffers()[1], dtype, len(array), dtype.itemsize * array.offset)
-    if types.is_timestamp(type_):
-        return values * float(_MICROSECONDS[str(type_.unit)])
-    return values * float(DAY) if types.is_date32(type_) else values
+    if types.is_temporal(type_):
+        values = values * _MICROSECONDS["day" if types.is_date32(type_) else type_.unit]
+    return values
 
 
 def _as_bytes(array: pa.Array) -> pa.Array:
