@@ -10,6 +10,7 @@ from gazetteer.core.home import Home
 from gazetteer.core.progress import Progress, silent
 from gazetteer.data.scan import scan
 from gazetteer.demo.dashboard import keep_sample_queries
+from gazetteer.demo.knowledge import annotate_lake
 from gazetteer.demo.lake import write_lake
 from gazetteer.demo.news_sites import crawl_sample_sites, serve_sample_sites
 from gazetteer.demo.operations import generate_history
@@ -38,3 +39,4 @@ def _fill_catalog(home: Home, folder: Path, seed: int, progress: Progress) -> No
     lake = write_lake(folder / "lake", seed)
     scan(home, [str(lake)], progress=progress)
     learn_pipelines(home, lake, folder / "logs", seed)
+    annotate_lake(home, lake.resolve())

@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gazetteer.cli.commands.catalog_clusters import describe_cluster
 from gazetteer.cli.groups import data
 from gazetteer.cli.output import emit, printable, table
 from gazetteer.cli.session import open_home
@@ -85,8 +86,7 @@ def _profile(profile: "Profile") -> list[str]:
         "state": None if profile.state == "live" else f"{profile.state}: no longer listed",
         "deprecated": profile.annotation.deprecated,
         "kind": profile.kind if profile.storage == "file" else f"{profile.kind} ({profile.storage})",
-        "cluster": profile.cluster,
-        "members": display.number(profile.members) if profile.kind == "cluster" else None,
+        "cluster": profile.cluster.path if profile.cluster and profile.kind != "cluster" else None,
         "format": profile.format,
         "rows": None if profile.rows is None else display.number(profile.rows),
         "size": None if profile.size is None else display.size(profile.size),
@@ -109,6 +109,8 @@ def _profile(profile: "Profile") -> list[str]:
     if profile.columns:
         header = ["column", "type", "nulls", "distinct", "sensitive", "description"]
         sections.append(table(header, map(_column, profile.columns)))
+    if profile.cluster and profile.kind == "cluster":
+        sections.append(describe_cluster(profile.cluster))
     return [section for section in sections if section]
 
 

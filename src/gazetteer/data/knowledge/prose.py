@@ -1,15 +1,18 @@
 """Descriptions are Markdown, written by anyone. Here they become safe HTML, or a line of plain text."""
 
 import re
+from collections.abc import Sequence
 from functools import cache, lru_cache
+from html import escape
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 _SUMMARY_LENGTH = 180
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
-_MARKS = re.compile(r"\*{1,3}|`+|^[#>\s]+")
+_MARKS = re.compile(r"(?<![\w*])\*{1,3}(?=[^\s*])|(?<=[^\s*])\*{1,3}(?![\w*])|`+|^[#>*\s]+")
 
 
 def safe_html(markdown: str) -> str:
@@ -30,7 +33,14 @@ def safe_html(markdown: str) -> str:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    parser.add_render_rule("image", _image_as_link)
+    return parser
+
+
+def _image_as_link(_: object, tokens: Sequence["Token"], place: int, *__: object) -> str:
+    image = tokens[place]
+    return f'<a href="{escape(str(image.attrs["src"]))}">{escape(image.content or "image")}</a>'
 
 
 def plain(markdown: str) -> str:

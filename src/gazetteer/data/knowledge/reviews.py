@@ -42,8 +42,11 @@ class Review(Model):
     sensitive: bool | None
     answer: str | None
 
+    def waits_for(self, viewer: Viewer) -> bool:
+        return viewer.name.lower() == (self.owner or "").lower() or not viewer.teams.isdisjoint(self.teams)
+
     def may_be_closed_by(self, viewer: Viewer) -> bool:
-        is_party = viewer.name in (self.owner, self.asked_by) or not viewer.teams.isdisjoint(self.teams)
+        is_party = self.waits_for(viewer) or viewer.name == self.asked_by
         return viewer.role == "admin" or (viewer.role == "editor" and is_party)
 
 

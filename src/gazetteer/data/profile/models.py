@@ -6,6 +6,7 @@ from pydantic import Field
 
 from gazetteer.core.model import Model
 from gazetteer.data.analysers.models import ColumnProfile, Key, Value
+from gazetteer.data.clusters.models import ClusterView
 from gazetteer.data.knowledge.store import Annotation
 from gazetteer.data.profile.links import OutsideLink
 
@@ -77,8 +78,8 @@ class Profile(Model):
     path: str
     name: str
     kind: Literal["dataset", "cluster"]
-    #: The path of the cluster that this is a member of.
-    cluster: str | None
+    #: The cluster that this is, or is a member of.
+    cluster: ClusterView | None
     storage: str
     #: `live`; `marked` or `removed` once it is gone from its source; `skipped` if it turned out not to be data.
     state: str

@@ -10,6 +10,7 @@ from gazetteer.core.home import Home
 from gazetteer.core.viewer import OWNER, Viewer
 from gazetteer.data.analysers.models import ContentProfile
 from gazetteer.data.analysers.profiles import content_profile
+from gazetteer.data.clusters.view import cluster_view
 from gazetteer.data.knowledge.store import Annotation, annotation_of
 from gazetteer.data.knowledge.teams import may_see_content, teams_of
 from gazetteer.data.lineage.facts import Declared, declared
@@ -52,13 +53,17 @@ def _find(connection: Connection, dataset: str | int, member_id: int | None) -> 
 
 def _analyse(home: Home, found: Found) -> None:
     from gazetteer.data.analysis import analyse_dataset, analyse_member
-    from gazetteer.data.scan import regroup_stale
 
     if found.member:
         analyse_member(home, found.member.id)
     else:
         analyse_dataset(home, found.dataset.id)
-    regroup_stale(home)
+    with home.read() as connection:
+        is_stale = connection.scalar(select(sources.c.stale).where(sources.c.id == found.dataset.source_id))
+    if is_stale:
+        from gazetteer.data.scan import regroup_stale
+
+        regroup_stale(home)
 
 
 def _own_member(connection: Connection, found: Found) -> Row[Any] | None:
@@ -99,7 +104,7 @@ def _profile(home: Home, connection: Connection, viewer: Viewer, found: Found, m
         path=path,
         name=name,
         kind="dataset" if own else dataset.kind,
-        cluster=dataset.path if own else None,
+        cluster=cluster_view(connection, dataset) if dataset.kind == "cluster" and dataset.state != "removed" else None,
         storage=dataset.storage,
         state=dataset.state,
         successor_id=dataset.successor_id,

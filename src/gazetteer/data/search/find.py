@@ -10,6 +10,7 @@ from gazetteer.core.viewer import OWNER, Viewer
 from gazetteer.data.search.facets import Facets, count_facets
 from gazetteer.data.search.index import INDEX
 from gazetteer.data.search.language import understand
+from gazetteer.data.search.member_names import find_members
 from gazetteer.data.search.models import Results
 from gazetteer.data.search.ranking import Ranking
 from gazetteer.data.search.results import best_hits, results_of
@@ -45,6 +46,8 @@ def search_datasets(
         return ranking, best_hits(searcher, ranking.scored(), limit, offset), counting
 
     ranking, hits, counting = attempt()
+    if not hits.total and find_members(home, asked):
+        ranking, hits, counting = attempt()
     corrections = correct(searcher, viewer, asked) if forgive and not hits.total else {}
     if corrections:
         ranking, hits, counting = attempt()

@@ -74,6 +74,9 @@ class Asked:
                 return Not(self.tree(meaning, part))
         return node
 
+    def change(self, old: Word, new: Word) -> None:
+        self.words = [new if word == old else word for word in self.words]
+
     def wanted(self) -> list[Word]:
         """The words that are not excluded."""
         return list(dict.fromkeys(self.words[number] for number in _stand_ins(self.skeleton)))

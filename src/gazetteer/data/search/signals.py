@@ -22,7 +22,7 @@ def signals(entry: Entry) -> Iterator[tuple[str, float]]:
     if entry.teams_using > 1:
         yield "several teams use it", 1 + 0.12 * _saturated(entry.teams_using - 1)
     if entry.annotation.description:
-        by_owner = entry.annotation.described_by == entry.owner
+        by_owner = (entry.annotation.described_by or "").lower() == (entry.owner or "").lower()
         yield ("its owner described it", 1.06) if by_owner else ("a person described it", 1.05)
     if entry.content.is_copy:
         yield "a copy of another dataset", 0.96

@@ -35,7 +35,7 @@ def correct(searcher: Searcher, viewer: Viewer, asked: Asked) -> dict[str, str]:
         ]
         if meant != word.pieces:
             corrections[word.text] = "_".join(meant)
-            asked.words = [replace(word, text="_".join(meant)) if each == word else each for each in asked.words]
+            asked.change(word, replace(word, text=corrections[word.text]))
     return corrections
 
 

@@ -20,6 +20,8 @@ class Word:
     prefix: bool = False
     #: The one place that a qualifier confines it to.
     only: Place | None = None
+    #: The clusters that were found to have a member of this name.
+    member_of: tuple[int, ...] = ()
 
     @cached_property
     def runs(self) -> list[tuple[str, ...]]:
@@ -41,6 +43,8 @@ class Word:
         return any_of(match_tokens(field, run, prefix=self.prefix) for run in self.runs)
 
     def in_place(self, place: Place, viewer: Viewer) -> Node:
+        if place is places.MEMBERS and self.member_of:
+            return AnyOf("id", self.member_of)
         found = self.in_field(place.field)
         if place is not places.PATH or not (self.only or "/" in self.text):
             return permitted(found, place, viewer)

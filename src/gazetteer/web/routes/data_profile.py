@@ -10,6 +10,7 @@ from markupsafe import Markup
 from gazetteer.core.query.parser import quote
 from gazetteer.data.analysers.models import Value
 from gazetteer.data.analysers.related.relations import related_datasets
+from gazetteer.data.history import versions_of
 from gazetteer.data.knowledge.bookmarks import is_bookmarked
 from gazetteer.data.knowledge.editing import history_of
 from gazetteer.data.knowledge.prose import safe_html, summary
@@ -66,6 +67,7 @@ def profile_page(
             "bookmarked": is_bookmarked(connection, viewer, dataset_id),
             "edits": history_of(connection, dataset_id, _EDITS_SHOWN),
             "lineage": view.summary(connection, dataset_id),
+            "versions": versions_of(connection, dataset_id),
             "reviews": reviews_of(connection, dataset_id),
         }
     page = column_page(profile, column, offset)

@@ -28,7 +28,7 @@ def _frame(recipe: Recipe, path: Code) -> str | None:
             sheet = recipe.part or recipe.details.get("sheet")
             return call("pd.read_excel", path, sheet_name=sheet, **_grid(recipe), engine="calamine")
         case "jsonl":
-            return call("pd.read_json", path, lines=True, dtype=False, convert_dates=False, **_bytes(recipe))
+            return call("pd.read_json", path, lines=True, dtype=False, **_bytes(recipe))
         case "json" if recipe.holds_records:
             return call("pd.json_normalize", json_records(recipe, path))
         case "sqlite" | "duckdb" | "postgresql" | "mysql":

@@ -1,0 +1,29 @@
+"""A cluster can have too many members to index, so a member's name is looked up when nothing else matches it."""
+
+import re
+from dataclasses import replace
+
+from sqlalchemy import select
+
+from gazetteer.core.home import Home
+from gazetteer.data.paths import storable
+from gazetteer.data.search.language import Asked
+from gazetteer.data.tables import datasets, members
+
+_FILE_NAME = re.compile(r".+\.[A-Za-z]\w{1,9}")
+_MOST_CLUSTERS = 100
+
+
+def find_members(home: Home, asked: Asked) -> bool:
+    """If a word of `asked` is a member's name or the end of its path, makes it match the member's cluster."""
+    word = next((word for word in asked.required() if _FILE_NAME.fullmatch(word.text)), None)
+    if word is None:
+        return False
+    text = storable(word.text)
+    is_whole = text.startswith("/") or "://" in text
+    named = members.c.path == text if is_whole else members.c.path.iendswith(f"/{text}", autoescape=True)
+    holders = select(datasets.c.id).join_from(members, datasets).where(named, datasets.c.kind == "cluster")
+    with home.read() as connection:
+        ids = tuple(connection.scalars(holders.distinct().limit(_MOST_CLUSTERS)))
+    asked.change(word, replace(word, member_of=ids))
+    return bool(ids)

@@ -1,0 +1,140 @@
+"""The code on a profile is run, and must give the values that were written."""
+
+import bz2
+import gzip
+import json
+import sqlite3
+from contextlib import closing
+from datetime import date
+
+import duckdb
+import fastavro
+import openpyxl
+import polars as pl
+import pyarrow as pa
+import pyarrow.feather
+import pyarrow.orc
+import pyarrow.parquet
+import pytest
+
+from gazetteer.core.home import Home
+from gazetteer.data.profile.show import show
+from gazetteer.data.scan import scan
+
+ROWS = [
+    {"zip": "00501", "town": "Zürich", "code": "NA", "price": 1234.5},
+    {"zip": "01000", "town": 'Café "Größe", München', "code": "DE", "price": None},
+    {"zip": "75001", "town": "Besançon à côté", "code": "FR", "price": 7.25},
+]
+PLAIN = (
+    'zip,town,code,price\n00501,Zürich,NA,1234.5\n01000,"Café ""Größe"", München",DE,\n75001,Besançon à côté,FR,7.25\n'
+)
+GERMAN = (
+    'zip;town;code;price\r\n00501;Zürich;NA;1.234,5\r\n01000;"Café ""Größe"", München";DE;NA\r\n'
+    "75001;Besançon à côté;FR;7,25\r\n"
+)
+LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
+FILES = {
+    "plain.csv": PLAIN.encode(),
+    'it\'s a "name" [1] *.csv': PLAIN.encode(),
+    "marked.csv": PLAIN.encode("utf-8-sig"),
+    "wide_chars.tsv": GERMAN.replace(";", "\t").encode("utf-16"),
+    "german.csv": GERMAN.encode("cp1252"),
+    "titled.csv": ("Prices by town\n\n" + PLAIN).encode(),
+    "commented.csv": ("# exported\n# by hand\n" + PLAIN).encode(),
+    "gaps.csv": (PLAIN.replace("price\n", "price\n\n").replace("75001", ",,,\n75001") + "\n").encode(),
+    "footed.csv": (PLAIN + "Source: the registry\n").encode(),
+    "margin.csv": PLAIN.replace("\n", ",\n").replace("town", " town ").encode(),
+    "packed.csv.gz": gzip.compress(PLAIN.encode()),
+    "misnamed.csv": gzip.compress(PLAIN.encode()),
+    "squeezed.csv.bz2": bz2.compress(PLAIN.encode()),
+    "lines.jsonl": LINES.encode(),
+    "lines.jsonl.gz": gzip.compress(LINES.encode()),
+    "array.json": json.dumps(ROWS).encode(),
+    "keyed.json": json.dumps({"meta": 1, "data": {"items": ROWS}}).encode(),
+}
+OTHERS = ["t.parquet", "t.orc", "t.arrow", "t.avro", "book.xlsx", "app.sqlite#my table", "app.duckdb#towns"]
+#: DuckDB has no reader for these, or only in an extension that it would download.
+NOT_IN_DUCKDB = ("squeezed.csv.bz2", "t.orc", "t.arrow", "t.avro", "book.xlsx", "app.sqlite#my table")
+TOOLS = ("pandas", "Polars", "DuckDB")
+
+
+def write_others(lake):
+    table = pa.Table.from_pylist(ROWS)
+    pyarrow.parquet.write_table(table, lake / "t.parquet")
+    pyarrow.orc.write_table(table, lake / "t.orc")
+    pyarrow.feather.write_feather(table, lake / "t.arrow")
+    fields = [{"name": name, "type": ["null", "double" if name == "price" else "string"]} for name in ROWS[0]]
+    with (lake / "t.avro").open("wb") as file:
+        fastavro.writer(file, {"type": "record", "name": "Town", "fields": fields}, ROWS)
+    book = openpyxl.Workbook()
+    for row in (["Prices by town"], [], list(ROWS[0]), *(list(row.values()) for row in ROWS)):
+        book.active.append(row)
+    book.save(lake / "book.xlsx")
+    with closing(sqlite3.connect(lake / "app.sqlite")) as database, database:
+        database.execute('CREATE TABLE "my table" (zip TEXT, town TEXT, code TEXT, price REAL)')
+        database.executemany('INSERT INTO "my table" VALUES (:zip, :town, :code, :price)', ROWS)
+    with duckdb.connect(str(lake / "app.duckdb")) as database:
+        database.execute("CREATE TABLE towns (zip TEXT, town TEXT, code TEXT, price DOUBLE)")
+        database.executemany("INSERT INTO towns VALUES ($zip, $town, $code, $price)", ROWS)
+
+
+@pytest.fixture(scope="module")
+def scanned(tmp_path_factory):
+    lake = tmp_path_factory.mktemp("lake")
+    files = FILES | {"dated.csv": b"31.01.2024;4\n13.02.2024;5\n14.02.2024;6\n", "mixed/latest.csv": b"other\nx\n"}
+    for day in range(1, 5):
+        files[f"daily/day={day:02}.01.2024/part.csv"] = (
+            f"n,kind\n{day},a\n" if day < 3 else f"n,kind,new\n{day},a,b\n"
+        ).encode()
+        files[f"mixed/2024-01-0{day}.csv"] = f"n,kind\n{day},a\n".encode()
+    for name, content in files.items():
+        (lake / name).parent.mkdir(parents=True, exist_ok=True)
+        (lake / name).write_bytes(content)
+    write_others(lake)
+    with Home(tmp_path_factory.mktemp("home"), workers=1) as home:
+        scan(home, [str(lake)])
+        yield home
+
+
+def run(profile, tool):
+    [code] = [snippet.code for snippet in profile.code if snippet.tool == tool]
+    if tool == "DuckDB":
+        with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+            return database.sql(code).pl()
+    names = {}
+    exec(code, names)
+    return pl.from_pandas(names["df"]) if tool == "pandas" else names["df"]
+
+
+@pytest.mark.parametrize(
+    ("name", "tool"),
+    [(name, tool) for name in [*FILES, *OTHERS] for tool in TOOLS if tool != "DuckDB" or name not in NOT_IN_DUCKDB],
+)
+def test_the_code_reads_what_was_written(scanned, name, tool):
+    assert run(show(scanned, name), tool).to_dicts() == ROWS
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_written_dates_and_a_missing_header(scanned, tool):
+    frame = run(show(scanned, "dated.csv"), tool)
+    assert frame["column_1"].cast(pl.Date).to_list() == [date(2024, 1, 31), date(2024, 2, 13), date(2024, 2, 14)]
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_cluster_is_read_whole_but_never_with_a_stranger(scanned, tool):
+    frame = run(show(scanned, "daily"), tool).sort("n")
+    assert frame.select("n", "new").rows() == [(1, None), (2, None), (3, "b"), (4, "b")]
+    assert frame["_file"].n_unique() == 4
+    beside_a_stranger = show(scanned, show(scanned, "mixed/2024-01-04.csv").id)
+    assert run(beside_a_stranger, tool).rows() == [(4, "a")]
+    assert all("One member" in snippet.code for snippet in beside_a_stranger.code)
+
+
+def test_the_spark_code_is_python_that_names_the_dialect(scanned):
+    code = {name: snippet.code for name in FILES for snippet in show(scanned, name).code if snippet.tool == "PySpark"}
+    for source in code.values():
+        compile(source, "snippet", "exec")
+    assert 'sep=";"' in code["german.csv"]
+    assert "`zip` STRING" in code["plain.csv"]
+    assert "titled.csv" not in code
