@@ -1,16 +1,19 @@
 """A catalog of any size, written straight into the record. Its words follow Zipf's law."""
 
 import time
+from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sqlalchemy import insert
+from sqlalchemy import insert, update
 
 from gazetteer.core.frames import insert_frame
 from gazetteer.core.home import Home
 from gazetteer.data.analysers.models import ContentProfile
 from gazetteer.data.analysers.tables import contents
 from gazetteer.data.knowledge.tables import annotations
+from gazetteer.data.lookup import find
+from gazetteer.data.scan import scan
 from gazetteer.data.tables import datasets, members, readings, sources
 from gazetteer.demo.articles import vocabulary
 
@@ -34,6 +37,24 @@ def fill_catalog(home: Home, count: int) -> pl.DataFrame:
             for table, rows in _rows(entries).items():
                 insert_frame(connection, table, rows)
     return entries
+
+
+def add_large_datasets(home: Home, lake: Path, size: int) -> dict[str, int]:
+    """Scans a wide table and a cluster, and gives the cluster older members in the record alone. Returns their ids."""
+    (lake / "events").mkdir(parents=True)
+    values = np.random.default_rng(0).normal(size=(50, 2000))
+    pl.DataFrame(values, schema=[f"sensor_{n}" for n in range(2000)]).write_parquet(lake / "wide.parquet")
+    for day in range(1, 29):
+        (lake / "events" / f"2026-02-{day:02}.csv").write_text("page,hits\nhome,1\n")
+    scan(home, [str(lake)])
+    with home.write() as connection:
+        wide, cluster = (find(connection, str(lake / name)).dataset for name in ("wide.parquet", "events"))
+        older = pl.select(position=pl.int_range(size - cluster.members)).with_columns(
+            dataset_id=cluster.id, path=f"{lake}/events/older-" + pl.col("position").cast(pl.String), size=20
+        )
+        insert_frame(connection, members, older)
+        connection.execute(update(datasets).filter_by(id=cluster.id).values(members=size))
+    return {"a table of 2,000 columns": wide.id, f"a cluster of {size:,} members": cluster.id}
 
 
 def entries_from(start: int, count: int) -> pl.DataFrame:

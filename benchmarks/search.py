@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import polars as pl
 
-from benchmarks.catalog_entries import fill_catalog
+from benchmarks.catalog_entries import add_large_datasets, fill_catalog
 from benchmarks.harness import Bench, Timing, folder_mb, timing
 from gazetteer.core.home import Home
 from tests.support.backends import running_opensearch
@@ -47,13 +47,14 @@ def run(bench: Bench) -> None:
     count, home = bench.size(20_000, 1_000_000), bench.folder / "home"
     with Home(home) as opened:
         ask = partial(queries, fill_catalog(opened, count))
+        large = add_large_datasets(opened, bench.folder / "lake", count)
     indexing = bench.gazetteer(home, "reindex")
     bench.report(f"index {count:,} entries", count / indexing.seconds, "entries/s")
     bench.report("the index on disk", folder_mb(home / "index"), "MB")
     bench.report("data search, the whole command", _command_seconds(bench, home, ask), "s", target="0.5 s")
     with bench.server(home) as client:
         ours = _searches(client, ask)
-        _other_requests(bench, client, ask, count)
+        _other_requests(bench, client, ask, count, large)
     theirs = _peer(bench, home, ask) if bench.peers and bench.full else None
     bench.report("search with facets, median", ours.median_ms, "ms", peer=theirs and ("OpenSearch", theirs.median_ms))
     peer = theirs and ("OpenSearch", theirs.p95_ms)
@@ -68,18 +69,19 @@ def _searches(client: httpx.Client, ask: Ask) -> Timing:
     def search(query: str) -> None:
         client.get("/api/data/search", params={"q": query}).raise_for_status()
 
-    # Other queries warm both engines up, so that nothing measured has been answered before.
+    # Neither engine keeps answers. Other queries warm them up.
     timing(search, ask(_QUERIES, 1))
     return timing(search, ask(_QUERIES, 2))
 
 
-def _other_requests(bench: Bench, client: httpx.Client, ask: Ask, count: int) -> None:
+def _other_requests(bench: Bench, client: httpx.Client, ask: Ask, count: int, large: dict[str, int]) -> None:
     typed = [query[: 2 + number % 8] for number, query in enumerate(ask(100, 4))]
     pages = {
         "the search page": [httpx.URL("/data", params={"q": query}) for query in ask(100, 5)],
         "the search page with no query": ["/data"] * 20,
         "suggestions": [httpx.URL("/api/data/suggestions", params={"q": start}) for start in typed],
         "a profile page": [f"/data/datasets/{key}" for key in random.Random(6).sample(range(1, count), 100)],
+        **{f"the profile page of {what}": [f"/data/datasets/{key}"] * 30 for what, key in large.items()},
     }
     for what, addresses in pages.items():
         took = timing(lambda address: client.get(address).raise_for_status(), addresses)

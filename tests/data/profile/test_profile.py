@@ -63,6 +63,8 @@ def test_a_cluster_is_one_result_and_propagates_all_but_its_rows(scanned):
 
 def test_a_members_name_or_path_finds_its_cluster(scanned):
     assert [(result.kind, result.members) for result in search_datasets(scanned, "narvik").results] == [("cluster", 6)]
+    assert search_datasets(scanned, "stores").results[0].score > 1000
+    assert search_datasets(scanned, "visits name").total == search_datasets(scanned, "path:date").total == 0
     member = show(scanned, "2024-03-05.csv", analyse=False)
     for query in (member.path, "2024-03-05.csv", "visits/2024-03-05.csv"):
         assert [result.path for result in search_datasets(scanned, query).results] == [member.cluster.path]

@@ -25,7 +25,7 @@ from gazetteer.data.formats.target import Target
 _MAGIC = re.compile(
     rb"(?s)(?P<parquet>PAR[1E][^ -~])|(?P<orc>ORC(?![ -~\t]{4}))|(?P<avro>Obj\x01)|(?P<arrow_file>ARROW1\0\0)"
     rb"|(?P<arrow_stream>\xff{4}...\0)|(?P<office>PK\x03\x04|\xd0\xcf\x11\xe0)"
-    rb"|(?P<sqlite>SQLite format 3\0)|(?P<duckdb>.{8}DUCK.\0)"
+    rb"|(?P<sqlite>SQLite format 3\0)|(?P<duckdb>.{8}DUCK..\0\0)"
 )
 _CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r\x1b"))
 _JSON_START = re.compile(rf"""{FILLER}(?=\{{\s*["'}}/]|\[\s*(?:[\[\]{{"\d/-]|true|false|null))""")

@@ -30,14 +30,16 @@ class Edit(Model):
 
     model_config = ConfigDict(extra="forbid")
 
-    description: str | None = Field(None, description="Markdown.")
+    description: str | None = Field(default=None, description="Markdown.")
     owner: str | None = None
     team: str | None = None
     add_tags: list[str] = Field(default_factory=list)
     remove_tags: list[str] = Field(default_factory=list)
     fields: dict[str, str] = Field(default_factory=dict, description="Custom fields, by name.")
     columns: dict[str, str] = Field(default_factory=dict, description="Descriptions of columns, by name.")
-    deprecated: str | None = Field(None, description="Why it should no longer be used, and what to use instead.")
+    deprecated: str | None = Field(
+        default=None, description="Why it should no longer be used, and what to use instead."
+    )
 
 
 class Annotated(Annotation):
@@ -139,10 +141,12 @@ def _edited(before: Annotation, edit: Edit, viewer: Viewer) -> Annotation:
     if edit.deprecated is not None:
         after.deprecated = prose(edit.deprecated, "The note on deprecation", 2000)
     after.tags = sorted({*before.tags, *tag_list(edit.add_tags)} - set(tag_list(edit.remove_tags)))
-    fields = {line(name, "A field's name"): line(value, "A field's value", 2000) for name, value in edit.fields.items()}
-    if None in fields:
+    fields = {
+        line(name, "A field's name") or "": line(value, "A field's value", 2000) for name, value in edit.fields.items()
+    }
+    if "" in fields:
         raise InputError("A custom field needs a name.")
-    after.fields = {name: value for name, value in {**before.fields, **fields}.items() if name and value}
+    after.fields = {name: value for name, value in {**before.fields, **fields}.items() if value}
     columns = {
         name: prose(text, f"The description of '{name}'", MAX_PROSE // 10) for name, text in edit.columns.items()
     }

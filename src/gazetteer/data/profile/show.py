@@ -88,9 +88,7 @@ def _profile(home: Home, connection: Connection, viewer: Viewer, found: Found, m
     own = member if found.member else None
     speaker = _member(connection, dataset.sample_member_id) if own and own.read_at is None else member
     read = speaker if speaker and speaker.read_at is not None else None
-    origin = (
-        None if read is None else "analysed" if read is member and (own or dataset.kind != "cluster") else "propagated"
-    )
+    is_own_reading = read is member and (own is not None or dataset.kind != "cluster")
     may_see = may_see_content(connection, viewer, dataset)
     content = content_profile(connection, read.id, show_values=may_see) if read else None
     said, stated = annotation_of(connection, dataset.id), declared(connection, [dataset.id]).get(dataset.id, Declared())
@@ -116,7 +114,7 @@ def _profile(home: Home, connection: Connection, viewer: Viewer, found: Found, m
         modified_at=iso_time((own or dataset).modified_at),
         first_seen_at=iso_time(dataset.first_seen_at),
         gone_at=iso_time(dataset.gone_at or dataset.marked_at),
-        origin=origin,
+        origin=None if read is None else "analysed" if is_own_reading else "propagated",
         reading=_reading(read, content, may_see) if read else None,
         awaits_analysis=_awaits_analysis(dataset, member),
         description=descriptions[0].text if descriptions else None,

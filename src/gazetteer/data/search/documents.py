@@ -30,6 +30,8 @@ def documents(connection: Connection, condition: ColumnElement[bool]) -> pl.Data
     lists = _lists([own | _exact_values(entry) for entry, own in zip(entries, texts, strict=True)])
     # Frequent words are one text, since that is much cheaper to index than a list.
     lists[places.CONTENT.field] = pl.select(pl.concat_list(lists[places.CONTENT.field].list.join(" "))).to_series()
+    # The `{date}` in a cluster's pattern is our word, not one of its path.
+    lists[places.PATH.field] = lists[places.PATH.field].list.eval(pl.element().str.replace_all(r"\{\w+\}", " "))
     columns = {
         "id": pl.Series([entry.dataset.id for entry in entries], dtype=pl.Int64),
         # The engines multiply a score by log2(2 + weight).

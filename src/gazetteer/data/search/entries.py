@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 from sqlalchemy.sql import ColumnElement
 
+from gazetteer.core.database import among
 from gazetteer.data.analysers.profiles import ContentTerms, content_terms
 from gazetteer.data.clusters.tables import clusters
 from gazetteer.data.knowledge.store import Annotation, annotations_of
 from gazetteer.data.knowledge.teams import teams_of, teams_of_people
 from gazetteer.data.lineage.facts import Declared, Usage, declared, usage
+from gazetteer.data.paths import last_part
 from gazetteer.data.search import places
-from gazetteer.data.tables import datasets, members, readings, sources
+from gazetteer.data.tables import aliases, datasets, members, readings, sources
 
 _TYPE_PIECE = re.compile(r"(\w+)<|([^<>,:]+): |(>)")
 _NO_CONTENT = ContentTerms([], [], [], False)
@@ -55,6 +57,8 @@ class Entry:
     declared: Declared
     usage: Usage
     teams_using: int
+    #: The folders that hold nothing but this cluster. People call it by their names too.
+    folders: list[str]
 
     @property
     def owner(self) -> str | None:
@@ -101,7 +105,7 @@ class Entry:
         column_notes += (dataset.details or {}).get("nested_descriptions", {}).values()
         custom = [f"{name}: {value}" for name, value in said.fields.items()]
         return {
-            places.NAME.field: [dataset.name],
+            places.NAME.field: _distinct([dataset.name, *map(last_part, self.folders)]),
             places.PATH.field: [self.short_path],
             places.TAGS.field: self.tags,
             places.DESCRIPTION.field: _distinct([said.description, self.declared.description, dataset.description]),
@@ -134,6 +138,7 @@ def load_entries(connection: Connection, condition: ColumnElement[bool]) -> list
     teams, declarations, uses = teams_of(connection, ids), declared(connection, ids), usage(connection, ids)
     people = {user for used in uses.values() for user in used.users}
     teams_by_user = teams_of_people(connection, people) if people else {}
+    folders = _folders(connection, [row.id for row in rows if row.kind == "cluster"])
     no_annotation, no_declaration, no_usage = Annotation(), Declared(), Usage()
     return [
         Entry(
@@ -144,9 +149,19 @@ def load_entries(connection: Connection, condition: ColumnElement[bool]) -> list
             declarations.get(row.id, no_declaration),
             used := uses.get(row.id, no_usage),
             len({team for user in used.users for team in teams_by_user[user]}),
+            folders.get(row.id, []),
         )
         for row in rows
     ]
+
+
+def _folders(connection: Connection, cluster_ids: list[int]) -> dict[int, list[str]]:
+    folders: dict[int, list[str]] = {}
+    holds_it = datasets.c.path.startswith(aliases.c.path + "/")
+    query = select(aliases).join(datasets).where(among(connection, aliases.c.dataset_id, cluster_ids), holds_it)
+    for alias in connection.execute(query):
+        folders.setdefault(alias.dataset_id, []).append(alias.path)
+    return folders
 
 
 def _fields_of(column: str, arrow_type: str) -> Iterator[str]:

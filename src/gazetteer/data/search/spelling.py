@@ -77,4 +77,4 @@ def spellings(text: str, *, plurals: bool) -> list[tuple[str, ...]]:
 def path_parts(path: str) -> list[str]:
     """One token for each part. What follows a dot is a token of its own, so that a suffix can be left out."""
     whole_parts = regex.sub(r"\s", "_", fold(path))
-    return regex.sub(PART_SEPARATORS, " ", whole_parts).replace(".", " .").split()
+    return str(regex.sub(PART_SEPARATORS, " ", whole_parts)).replace(".", " .").split()

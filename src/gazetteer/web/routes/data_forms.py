@@ -131,7 +131,7 @@ def _changes(form: FormData) -> editing.Edit:
     tags, old_tags = (set(tag_list([_text(form, name)])) for name in ("tags", "was.tags"))
     fields, old_fields = (_fields(_text(form, name)) for name in ("fields", "was.fields"))
     return editing.Edit(
-        **{name: changed(name) for name in _PLAIN_FIELDS},  # type: ignore[arg-type]
+        **{name: changed(name) for name in _PLAIN_FIELDS},
         add_tags=sorted(tags - old_tags),
         remove_tags=sorted(old_tags - tags),
         fields={name: fields.get(name, "") for name in old_fields | fields if fields.get(name) != old_fields.get(name)},

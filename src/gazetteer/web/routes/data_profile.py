@@ -34,7 +34,19 @@ def _significant(value: Value) -> Value:
     return float(f"{value:.4g}") if isinstance(value, float) and abs(value) < 1000 else value
 
 
-templates.filters |= {"markdown": lambda text: Markup(safe_html(text)), "summary": summary, "significant": _significant}
+def _path_ending(path: str) -> str:
+    """The last two parts; of a cluster, from the last folder that all its members share."""
+    parts = path.split("/")
+    varying = next((place for place, part in enumerate(parts) if "{" in part), len(parts) - 1)
+    return "/".join(parts[max(varying - 1, 0) :])
+
+
+templates.filters |= {
+    "path_ending": _path_ending,
+    "markdown": lambda text: Markup(safe_html(text)),
+    "summary": summary,
+    "significant": _significant,
+}
 
 
 @router.get("/api/data/show")
