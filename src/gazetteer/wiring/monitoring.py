@@ -1,3 +1,29 @@
-from gazetteer.core.part import Part
+"""What a server does by itself for monitors and alerts."""
 
-PART = Part()
+from sqlalchemy import Connection, func, select, true
+
+from gazetteer.core.home import Home
+from gazetteer.core.jobs import Job
+from gazetteer.core.monitors.delivery import deliver
+from gazetteer.core.monitors.listing import standing
+from gazetteer.core.monitors.tables import monitors
+from gazetteer.core.part import Part
+from gazetteer.wiring.news_datasets import mirror_news
+
+
+def _check(home: Home) -> None:
+    from gazetteer.wiring.monitors.checking import judge
+
+    judge(home, true())
+    home.stopping.wait(home.settings.check_seconds)
+
+
+def _totals(connection: Connection) -> dict[str, int]:
+    counted = select(func.count(), func.count().filter(standing() == "failing")).select_from(monitors)
+    return dict(zip(("monitors", "failing_monitors"), connection.execute(counted).one(), strict=True))
+
+
+PART = Part(
+    jobs=[Job("check monitors", _check, 0), Job("send alerts", deliver, 2), Job("catalogue the news", mirror_news, 5)],
+    totals=_totals,
+)

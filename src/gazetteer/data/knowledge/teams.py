@@ -11,6 +11,7 @@ from gazetteer.core.viewer import Viewer
 from gazetteer.data.knowledge.tables import annotations
 from gazetteer.data.lineage.facts import declared
 from gazetteer.data.tables import datasets
+from gazetteer.data.teams.rules import matches, ruled_teams
 
 
 def owners_of(connection: Connection, ids: Collection[int]) -> dict[int, str]:
@@ -25,11 +26,17 @@ def owners_of(connection: Connection, ids: Collection[int]) -> dict[int, str]:
 
 
 def teams_of(connection: Connection, ids: Collection[int]) -> dict[int, list[str]]:
-    """The teams that each dataset belongs to. Datasets of no team are left out."""
+    """The team named on each dataset, and those whose rules may open it. Datasets of no team are left out."""
     query = select(annotations.c.dataset_id, annotations.c.team).where(
         among(connection, annotations.c.dataset_id, ids), annotations.c.team.is_not(None)
     )
-    return {dataset_id: [team] for dataset_id, team in connection.execute(query)}
+    found = {dataset_id: [team] for dataset_id, team in connection.execute(query)}
+    if ruled := ruled_teams(connection):
+        owners = owners_of(connection, ids) if any(team.owners for team in ruled) else {}
+        for dataset_id, team, may_open in matches(connection, ruled, ids, owners):
+            if may_open and team not in found.setdefault(dataset_id, []):
+                found[dataset_id].append(team)
+    return found
 
 
 def teams_of_people(connection: Connection, names: Collection[str]) -> dict[str, list[str]]:

@@ -1,0 +1,87 @@
+"""Where alerts go. No operation gives a target's URL back."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, func, insert, select
+
+from gazetteer.core.display import iso_time
+from gazetteer.core.errors import InputError, NotFoundError
+from gazetteer.core.home import Home
+from gazetteer.core.model import Model
+from gazetteer.core.monitors.alerts import queue
+from gazetteer.core.monitors.delivery import attempt
+from gazetteer.core.monitors.engine import is_muted
+from gazetteer.core.monitors.sending import Message, service_of
+from gazetteer.core.monitors.tables import alert_deliveries, alert_targets, alerts, monitors
+
+_LONGEST_NAME = 200
+
+
+class Target(Model):
+    id: int
+    name: str
+    service: str
+    #: It gets only the alerts of this team's datasets. Null: it gets all.
+    team: str | None
+    sent_at: str | None
+    #: Why the last message did not arrive.
+    problem: str | None
+    unsent: int
+
+
+class Targets(Model):
+    total: int
+    targets: list[Target]
+
+
+def add_target(home: Home, url: str, *, name: str = "", team: str = "") -> Target:
+    """`url` is Apprise's. The target is told of the failures that are open, since it will hear of their end."""
+    url, name, team = url.strip(), name.strip(), team.strip()
+    service = service_of(url)
+    if not all(len(text) <= _LONGEST_NAME and text.isprintable() and "://" not in text for text in (name, team)):
+        raise InputError(f"A name has up to {_LONGEST_NAME} printable characters. Everyone sees it, so it is no URL.")
+    with home.write() as connection:
+        known = connection.execute(select(alert_targets)).all()
+        if twin := next((t for t in known if t.name == name or (t.url, t.team or "") == (url, team)), None):
+            raise InputError(f"The target '{twin.name}' already has this name or this URL. Remove it first.")
+        numbered = (f"{service} {number}".removesuffix(" 1") for number in range(1, len(known) + 2))
+        name = name or next(free for free in numbered if all(free != target.name for target in known))
+        connection.execute(insert(alert_targets).values(name=name, url=url, service=service, team=team or None))
+        latest = select(func.max(alerts.c.id)).join(monitors).where(monitors.c.announced, ~is_muted())
+        open_failures = select(alerts).where(alerts.c.id.in_(latest.group_by(monitors.c.id).correlate(None)))
+        queue(connection, open_failures, select(alert_targets).filter_by(name=name))
+        return _target(connection, _find(connection, name))
+
+
+def list_targets(home: Home, *, limit: int = 100, offset: int = 0) -> Targets:
+    with home.read() as connection:
+        rows = connection.execute(select(alert_targets).order_by(alert_targets.c.id)).all()
+        return Targets(total=len(rows), targets=[_target(connection, row) for row in rows[offset : offset + limit]])
+
+
+def remove_target(home: Home, wanted: str | int) -> Target:
+    with home.write() as connection:
+        target = _target(connection, _find(connection, wanted))
+        connection.execute(delete(alert_targets).filter_by(id=target.id))
+    return target
+
+
+def try_target(home: Home, wanted: str | int) -> Target:
+    """Sends a test message. The result's `problem` says why it did not arrive."""
+    with home.read() as connection:
+        target = _find(connection, wanted)
+    attempt(home, target, Message("A test from Gazetteer", ["Alerts will arrive here."], "info"), [])
+    with home.read() as connection:
+        return _target(connection, _find(connection, target.id))
+
+
+def _find(connection: Connection, wanted: str | int) -> Row[Any]:
+    rows = connection.execute(select(alert_targets)).all()
+    if found := [row for row in rows if row.name == wanted] or [row for row in rows if str(row.id) == str(wanted)]:
+        return found[0]
+    raise NotFoundError("There is no such alert target. `gazetteer monitors targets list` shows their names and ids.")
+
+
+def _target(connection: Connection, row: Row[Any]) -> Target:
+    unsent = select(func.count()).select_from(alert_deliveries).filter_by(target_id=row.id, sent_at=None)
+    return Target(**row._asdict() | {"sent_at": iso_time(row.sent_at), "unsent": connection.scalar(unsent)})

@@ -1,0 +1,43 @@
+"""Brings what monitors judge up to date."""
+
+from collections.abc import Collection
+
+from sqlalchemy import select
+from sqlalchemy.sql import ColumnElement
+
+from gazetteer.core.database import among
+from gazetteer.core.home import Home
+from gazetteer.core.monitors.tables import monitors
+from gazetteer.core.progress import Progress
+from gazetteer.data.monitors.evidence import IS_WATCHED
+from gazetteer.data.monitors.watcher import READING_KINDS
+from gazetteer.data.tables import datasets, members
+
+
+
+def rescan_watched(home: Home, which: ColumnElement[bool], progress: Progress) -> None:
+    """Lists again the sources of the chosen monitors' datasets."""
+    query = select(datasets.c.source_id).distinct().join(monitors, IS_WATCHED)
+    with home.read() as connection:
+        ids: Collection[int] = connection.scalars(query.where(which, datasets.c.source_id.is_not(None))).all()
+    if ids:
+        from gazetteer.core.step_runner import run_step
+        from gazetteer.data.analysis import UNPACK
+        from gazetteer.data.scan import finish, regroup_stale, scan_source
+
+        for source_id in ids:
+            scan_source(home, source_id, list_only=True, progress=progress)
+        run_step(home, UNPACK)
+        regroup_stale(home)
+        finish(home)
+
+
+def read_watched(home: Home, which: ColumnElement[bool], progress: Progress) -> int:
+    """Opens the files that the chosen monitors wait for. Returns how many."""
+    from gazetteer.data.analysis import analyse_due
+
+    query = select(datasets.c.id).join(monitors, IS_WATCHED).where(which, monitors.c.kind.in_(READING_KINDS))
+    with home.read() as connection:
+        ids = set(connection.scalars(query))
+        theirs = among(connection, members.c.dataset_id, ids)
+    return analyse_due(home, theirs, lane="important", progress=progress) if ids else 0

@@ -1,0 +1,148 @@
+"""Judges datasets' monitors."""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, func, select, update
+
+from gazetteer.core.database import among
+from gazetteer.core.errors import InputError
+from gazetteer.core.home import Home
+from gazetteer.core.monitors.kinds import KINDS
+from gazetteer.core.monitors.watching import Concerned, Verdict, Watch, Watcher
+from gazetteer.core.viewer import Viewer
+from gazetteer.data.analysers.profiles import sensitive_columns
+from gazetteer.data.knowledge.store import annotation_of
+from gazetteer.data.knowledge.teams import may_see_content
+from gazetteer.data.lineage.impact import downstream_owners
+from gazetteer.data.lookup import dataset_by_id, find
+from gazetteer.data.monitors.amounts import judge_amount
+from gazetteer.data.monitors.columns import judge_column
+from gazetteer.data.monitors.evidence import Evidence
+from gazetteer.data.monitors.schema import judge_schema
+from gazetteer.data.monitors.timing import judge_freshness, judge_partitions
+from gazetteer.data.tables import datasets, is_wanted, members, readings, sources
+from gazetteer.data.teams.membership import dashboards_of
+
+JUDGES: dict[str, Callable[[Watch, Evidence], Verdict]] = {
+    "freshness": judge_freshness,
+    "missing_partition": judge_partitions,
+    **dict.fromkeys(("size", "rows", "shards"), judge_amount),
+    "schema": judge_schema,
+    **dict.fromkeys(("null_share", "value_range", "distribution"), judge_column),
+}
+#: These need files to be opened. The others go by the listing.
+READING_KINDS = ("rows", "schema", "null_share", "value_range", "distribution")
+
+
+class DatasetWatcher(Watcher):
+    def find(self, home: Home, wanted: str | int, kind: str, column: str) -> int:
+        with home.read() as connection:
+            evidence = evidence_of(home, connection, find(connection, wanted).dataset.id)
+            dataset = evidence.dataset
+            if dataset.state == "removed" or dataset.storage in ("mentioned", "registered"):
+                raise InputError(f"No scan has {dataset.path} now, so there is nothing to monitor. Scan its source.")
+            if kind == "missing_partition" and not evidence.is_dated:
+                raise InputError(f"{dataset.path} is not a cluster with dates in its paths. Monitor its freshness.")
+            if column:
+                _check_column(evidence, kind, column)
+        return int(dataset.id)
+
+    def names(self, connection: Connection, ids: Collection[int]) -> dict[int, str]:
+        """A dataset that vanished keeps its monitors, which say so. One that was regrouped or let go does not."""
+        is_let_go = (datasets.c.state == "removed") & datasets.c.source_id.is_(None)
+        query = select(datasets.c.id, datasets.c.path).where(datasets.c.successor_id.is_(None), ~is_let_go)
+        return dict(connection.execute(query.where(among(connection, datasets.c.id, ids))).all())
+
+    def judge(self, home: Home, watches: Sequence[Watch]) -> Iterator[tuple[Watch, Verdict]]:
+        with home.read() as connection:
+            these = among(connection, datasets.c.id, {watch.subject_id for watch in watches})
+            found = {row.id: row for row in connection.execute(_datasets().where(these))}
+        for key, theirs in groupby(watches, lambda watch: watch.subject_id):
+            due = [w for w in theirs if w.accepting or w.fingerprint != _fingerprint(home, found[key], w.kind)]
+            if due:
+                yield from _judge(home, key, due)
+
+    def concerned(self, home: Home, ids: Collection[int]) -> dict[int, Concerned]:
+        teams = dashboards_of(home, ids)
+        with home.read() as connection:
+            return {key: Concerned(teams.get(key, []), downstream_owners(connection, key)) for key in ids}
+
+    def shows_values(self, connection: Connection, viewer: Viewer, subject_id: int, column: str) -> bool:
+        is_sensitive = column in sensitive_columns(connection, [subject_id]).get(subject_id, ())
+        is_open = not (is_sensitive or annotation_of(connection, subject_id).sensitive)
+        return is_open and may_see_content(connection, viewer, dataset_by_id(connection, subject_id))
+
+
+def evidence_of(home: Home, connection: Connection, dataset_id: int) -> Evidence:
+    dataset = connection.execute(_datasets().where(datasets.c.id == dataset_id)).one()
+    return Evidence(connection, dataset, _as_of(home, dataset))
+
+
+def judge_one(watch: Watch, evidence: Evidence) -> Verdict:
+    dataset = evidence.dataset
+    if dataset.source_error or dataset.unlisted:
+        return Verdict("failing", "The last scan could not reach it. Its source's page says why.")
+    if dataset.gone_at or dataset.state == "removed":
+        return Verdict("failing", "It is gone from its source.")
+    if watch.kind in READING_KINDS and evidence.newest_error:
+        return Verdict("failing", "Its newest version cannot be read. The dataset's page says why.")
+    return JUDGES[watch.kind](watch, evidence)
+
+
+def _datasets() -> Select[Any]:
+    theirs = select(func.count()).select_from(members.outerjoin(readings))
+    theirs = theirs.where(members.c.dataset_id == datasets.c.id, is_wanted)
+    is_pending = members.c.error.is_(None) & readings.c.stamp.is_distinct_from(members.c.stamp)
+    return select(
+        datasets,
+        sources.c.error.label("source_error"),
+        sources.c.listed_at,
+        theirs.where(is_pending).label("pending"),
+        theirs.where(members.c.error.is_not(None)).label("unreadable"),
+        theirs.with_only_columns(func.max(readings.c.read_at)).label("read_at"),
+    ).outerjoin_from(datasets, sources)
+
+
+def _as_of(home: Home, dataset: Row[Any]) -> float:
+    """What is due after the last scan may have arrived unseen. Without rescans, the clock alone decides."""
+    return float(dataset.listed_at) if dataset.listed_at and home.settings.rescan_minutes else time.time()
+
+
+def _fingerprint(home: Home, dataset: Row[Any], kind: str) -> str:
+    facts = ("stamp", "modified_at", "rows", "state", "gone_at", "read_at", "pending", "unreadable")
+    is_timed = kind in ("freshness", "missing_partition") or dataset.kind == "cluster"
+    is_reached = not (dataset.source_error or dataset.unlisted)
+    return repr([*(getattr(dataset, name) for name in facts), is_reached, is_timed and _as_of(home, dataset)])
+
+
+def _judge(home: Home, dataset_id: int, watches: list[Watch]) -> list[tuple[Watch, Verdict]]:
+    """A monitor keeps its verdict while the files that it needs wait to be read."""
+    with home.read() as connection:
+        evidence = evidence_of(home, connection, dataset_id)
+        dataset, reads = evidence.dataset, any(watch.kind in READING_KINDS for watch in watches)
+        is_there = not (dataset.source_error or dataset.unlisted or dataset.gone_at)
+        unread = evidence.unread() if reads and is_there and dataset.kind == "cluster" else []
+        is_waiting = is_there and (unread or dataset.pending)
+        verdicts = [(w, judge_one(w, evidence)) for w in watches if not (is_waiting and w.kind in READING_KINDS)]
+    if unread:
+        with home.write() as connection:
+            connection.execute(update(members).where(among(connection, members.c.id, unread)).values(wanted=True))
+    for watch, verdict in verdicts:
+        verdict.fingerprint = _fingerprint(home, dataset, watch.kind)
+    return verdicts
+
+
+def _check_column(evidence: Evidence, kind: str, name: str) -> None:
+    path = evidence.dataset.path
+    if not evidence.snapshots:
+        raise InputError(f"The content of {path} has not been read, so its columns cannot be monitored.")
+    columns = {column.name: column for column in evidence.snapshots[-1].profile.columns}
+    if name not in columns:
+        raise InputError(f"{path} has no column {name[:200]!r}. It has {', '.join(list(columns)[:30])}.")
+    if KINDS[kind].sees_values and columns[name].sensitive:
+        raise InputError(f"The column {name!r} is sensitive, so only its null share can be monitored.")
+    if kind == "value_range" and columns[name].kind not in ("integer", "number", "empty"):
+        raise InputError(f"The column {name!r} holds no numbers. Monitor its distribution or its null share.")

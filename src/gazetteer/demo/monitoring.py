@@ -1,0 +1,77 @@
+"""Teams and monitors for the samples, and a few nights on which the shop's pipelines went wrong."""
+
+import os
+import time
+from pathlib import Path
+
+import polars as pl
+from sqlalchemy import select, update
+
+from gazetteer.core.home import Home
+from gazetteer.core.monitors.forecast import DAY, HOUR
+from gazetteer.core.monitors.tables import alerts, monitors
+from gazetteer.data.teams.definitions import Definition, save_team
+from gazetteer.news.dashboard.saved import list_saved
+from gazetteer.wiring.monitors.checking import check
+from gazetteer.wiring.monitors.managing import NewMonitor, accept_change, accept_suggestions, add_monitor, mute
+from gazetteer.wiring.news_datasets import mirror_news
+
+_TEAMS = (
+    Definition(
+        name="Data platform",
+        description="Loads the shop's orders, stock and clicks each night.",
+        paths=("warehouse", "events", "stores"),
+        links=("Analytics", "Operations /operations"),
+    ),
+    Definition(
+        name="Analytics",
+        description="Builds the marts and the board's figures.",
+        owners=("analytics",),
+        paths=("marts", "exports"),
+        searches=("column:revenue",),
+        links=("Data platform",),
+    ),
+    Definition(name="Finance", description="Budgets, and turnover by store.", paths=("finance",), links=("Analytics",)),
+    Definition(name="Media desk", description="Follows the news.", searches=("tag:news",), links=("Rising words /news/rising",)),
+)
+
+
+def watch_samples(home: Home, lake: Path) -> None:
+    """Call it once the lake is scanned and the sites are crawled."""
+    mirror_news(home)
+    for team in _TEAMS:
+        save_team(home, team)
+    orders, clicks = (str(lake / folder) for folder in ("warehouse/orders", "events/clicks"))
+    for kind, subject in (("size", orders), ("freshness", orders), ("shards", clicks), ("size", clicks)):
+        add_monitor(home, NewMonitor(kind=kind, subject=subject))
+    accept_suggestions(home, str(lake / "marts/daily_revenue"))
+    accept_change(home, add_monitor(home, NewMonitor(kind="missing_partition", subject=orders)).id)
+    add_monitor(home, NewMonitor(kind="freshness", subject="newsletter.csv", max="7d"))
+    mute(home, add_monitor(home, NewMonitor(kind="freshness", subject="Umsatz Filialen.csv", max="31d")).id, "2w")
+    for query in list_saved(home).queries:
+        add_monitor(home, NewMonitor(kind="surge", subject=query.id))
+    for kind, column in (("rows", ""), ("schema", ""), ("null_share", "customer_id"), ("value_range", "amount")):
+        add_monitor(home, NewMonitor(kind=kind, subject=orders, column=column))
+    _spread_alerts(home)
+    _spoil_last_night(Path(orders))
+    check(home)
+
+
+def _spoil_last_night(orders: Path) -> None:
+    """The export stopped early, and lost some of its customers."""
+    file = max(orders.glob("dt=*/*.parquet"))
+    written, frame = file.stat().st_mtime, pl.read_parquet(file)
+    lost = pl.when(pl.int_range(pl.len()) % 3 > 0).then("customer_id")
+    frame.head(frame.height * 2 // 5).with_columns(lost).write_parquet(file)
+    os.utime(file, (written, written))
+
+
+def _spread_alerts(home: Home) -> None:
+    """The alerts so far were all raised a moment ago. They are given days of their own, in their order."""
+    with home.write() as connection:
+        raised = connection.execute(select(alerts.c["id", "monitor_id"]).order_by(alerts.c.id.desc())).all()
+        for age, (alert_id, monitor_id) in enumerate(raised, 1):
+            then = time.time() - age * (2 * DAY + 5 * HOUR)
+            connection.execute(update(alerts).filter_by(id=alert_id).values(raised_at=then))
+            is_open = monitors.c.failing_since.is_not(None)
+            connection.execute(update(monitors).filter_by(id=monitor_id).where(is_open).values(failing_since=then))

@@ -1,0 +1,135 @@
+"""The pages of monitors, alerts and targets."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request
+from fastapi.responses import HTMLResponse, Response
+
+from gazetteer.core.monitors import targets
+from gazetteer.core.monitors.alerts import list_alerts
+from gazetteer.core.monitors.kinds import KINDS, SubjectType
+from gazetteer.data.monitors.suggestions import suggest
+from gazetteer.web.context import ADMIN_ONLY, CurrentHome, CurrentViewer
+from gazetteer.web.monitor_chart import chart_of
+from gazetteer.web.pages import Link, render, see
+from gazetteer.web.routes.data_knowledge import Id, Offset
+from gazetteer.web.routes.monitors_api import NewTarget
+from gazetteer.wiring.monitors import checking, managing
+
+router = APIRouter(include_in_schema=False)
+NAVIGATION = [
+    Link("Monitors", "Monitors", "/monitors", 70),
+    Link("Monitors", "Alerts", "/monitors/alerts", 71),
+    Link("Monitors", "Targets", "/monitors/targets", 72),
+]
+
+_PER_PAGE = 50
+
+
+class MonitorForm(managing.NewMonitor):
+    #: Given on a dataset's own page, to which the form then leads back.
+    dataset_id: int | None = None
+    subject_id: int | None = None
+
+
+@router.get("/monitors")
+def monitors_page(
+    request: Request,
+    home: CurrentHome,
+    viewer: CurrentViewer,
+    state: managing.Standing | None = None,
+    subject_type: SubjectType | None = None,
+    subject_id: int | None = None,
+    offset: Offset = 0,
+) -> HTMLResponse:
+    found = managing.list_monitors(
+        home, viewer=viewer, state=state, subject_type=subject_type, subject_id=subject_id, limit=_PER_PAGE, offset=offset
+    )
+    shown = {"state": state, "subject_type": subject_type, "offset": offset, "limit": _PER_PAGE}
+    return render(request, "monitors/list.html", status_code=200, found=found, kinds=KINDS, **shown)
+
+
+@router.post("/monitors")
+def add_monitor(home: CurrentHome, viewer: CurrentViewer, form: Annotated[MonitorForm, Form()]) -> Response:
+    subject = form.dataset_id or form.subject_id or form.subject
+    monitor = managing.add_monitor(home, form.model_copy(update={"subject": subject}), viewer=viewer)
+    return see(f"{monitor.page}#monitors" if form.dataset_id else f"/monitors/{monitor.id}")
+
+
+@router.post("/monitors/check")
+def check_now(home: CurrentHome) -> Response:
+    checking.check(home)
+    return see("/monitors")
+
+
+@router.get("/monitors/alerts")
+def alerts_page(request: Request, home: CurrentHome, offset: Offset = 0) -> HTMLResponse:
+    found, has_targets = list_alerts(home, limit=_PER_PAGE, offset=offset), targets.list_targets(home, limit=0).total
+    return render(request, "monitors/alerts.html", found=found, has_targets=has_targets, offset=offset, limit=_PER_PAGE)
+
+
+@router.get("/monitors/targets")
+def targets_page(request: Request, home: CurrentHome) -> HTMLResponse:
+    return render(request, "monitors/targets.html", found=targets.list_targets(home))
+
+
+@router.post("/monitors/targets", dependencies=ADMIN_ONLY)
+def add_target(home: CurrentHome, form: Annotated[NewTarget, Form()]) -> Response:
+    targets.add_target(home, **dict(form))
+    return see("/monitors/targets")
+
+
+@router.post("/monitors/targets/{target_id}/test", dependencies=ADMIN_ONLY)
+def try_target(home: CurrentHome, target_id: Id) -> Response:
+    targets.try_target(home, target_id)
+    return see("/monitors/targets")
+
+
+@router.post("/monitors/targets/{target_id}/remove", dependencies=ADMIN_ONLY)
+def remove_target(home: CurrentHome, target_id: Id) -> Response:
+    targets.remove_target(home, target_id)
+    return see("/monitors/targets")
+
+
+@router.get("/monitors/{monitor_id}")
+def monitor_page(request: Request, home: CurrentHome, viewer: CurrentViewer, monitor_id: Id) -> HTMLResponse:
+    monitor, history = managing.show_monitor(home, monitor_id, viewer=viewer), list_alerts(home, monitor_id=monitor_id)
+    shown = {"kind": KINDS[monitor.kind], "chart": chart_of(monitor), "alerts": history.alerts}
+    return render(request, "monitors/monitor.html", status_code=200, monitor=monitor, **shown)
+
+
+@router.post("/monitors/{monitor_id}/mute")
+def mute(home: CurrentHome, monitor_id: Id, hours: Annotated[str, Form()] = "") -> Response:
+    managing.mute(home, monitor_id, hours)
+    return see(f"/monitors/{monitor_id}")
+
+
+@router.post("/monitors/{monitor_id}/unmute")
+def unmute(home: CurrentHome, monitor_id: Id) -> Response:
+    managing.unmute(home, monitor_id)
+    return see(f"/monitors/{monitor_id}")
+
+
+@router.post("/monitors/{monitor_id}/accept")
+def accept_change(home: CurrentHome, viewer: CurrentViewer, monitor_id: Id) -> Response:
+    managing.accept_change(home, monitor_id, viewer=viewer)
+    return see(f"/monitors/{monitor_id}")
+
+
+@router.post("/monitors/{monitor_id}/remove")
+def remove_monitor(home: CurrentHome, monitor_id: Id) -> Response:
+    managing.remove_monitor(home, monitor_id)
+    return see("/monitors")
+
+
+@router.get("/data/datasets/{dataset_id}/monitors")
+def dataset_section(request: Request, home: CurrentHome, viewer: CurrentViewer, dataset_id: Id) -> HTMLResponse:
+    suggested = suggest(home, dataset_id, viewer=viewer)
+    found = managing.list_monitors(home, subject_type="dataset", subject_id=dataset_id, viewer=viewer, limit=1000)
+    return render(request, "monitors/of_dataset.html", found=found, suggested=suggested, kinds=KINDS)
+
+
+@router.post("/data/datasets/{dataset_id}/monitors")
+def accept_suggestions(home: CurrentHome, viewer: CurrentViewer, dataset_id: Id) -> Response:
+    managing.accept_suggestions(home, dataset_id, viewer=viewer)
+    return see(f"/data/datasets/{dataset_id}#monitors")

@@ -1,0 +1,22 @@
+// Keeps the part of the page marked data-live current, without disturbing a form or the keyboard's place.
+(() => {
+  const SECONDS = 15;
+  const live = document.querySelector("[data-live]");
+  const note = document.querySelector("[data-live-note]");
+  if (!live) return;
+
+  async function refresh() {
+    if (document.hidden) return;
+    const answer = await fetch(location.href).catch(() => null);
+    const page = answer?.ok && new DOMParser().parseFromString(await answer.text(), "text/html");
+    const fresh = page && page.querySelector("[data-live]");
+    if (fresh && fresh.innerHTML !== live.innerHTML) {
+      const focused = [...live.querySelectorAll("a")].indexOf(document.activeElement);
+      live.replaceChildren(...fresh.childNodes);
+      live.querySelectorAll("a")[focused]?.focus({ preventScroll: true });
+    }
+    if (note) note.textContent = fresh ? `Updated at ${new Date().toLocaleTimeString()}.` : "The server does not answer, so this may be out of date.";
+  }
+  setInterval(refresh, SECONDS * 1000);
+  document.addEventListener("visibilitychange", refresh);
+})();

@@ -1,0 +1,101 @@
+"""Checks the monitors of both halves, and sends their alerts."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, select, true
+from sqlalchemy.sql import ColumnElement
+
+from gazetteer.core.database import among
+from gazetteer.core.errors import InputError
+from gazetteer.core.home import Home
+from gazetteer.core.monitors.delivery import deliver, unsent_alerts
+from gazetteer.core.monitors.engine import Watchers, run_checks
+from gazetteer.core.monitors.listing import Monitors, monitors_where
+from gazetteer.core.monitors.tables import monitors
+from gazetteer.core.monitors.watching import Concerned
+from gazetteer.core.progress import Progress, silent
+from gazetteer.core.viewer import OWNER, Viewer
+from gazetteer.data.lookup import find
+from gazetteer.data.monitors.reading import read_watched, rescan_watched
+from gazetteer.data.monitors.watcher import DatasetWatcher
+from gazetteer.data.teams.membership import datasets_of
+from gazetteer.news.monitors import OutletWatcher, QueryWatcher
+from gazetteer.wiring.monitors.own import OwnWatcher
+from gazetteer.wiring.news_datasets import mirror_news
+from gazetteer.wiring.tables import news_datasets
+
+
+class _CataloguedOutlets(OutletWatcher):
+    """An outlet concerns those whom its dataset does."""
+
+    def concerned(self, home: Home, ids: Collection[int]) -> dict[int, Concerned]:
+        with home.read() as connection:
+            entries = dict(connection.execute(select(news_datasets)).all())
+        found = {key: entries[origin] for key in ids if (origin := f"outlet {key}") in entries}
+        concerned = DatasetWatcher().concerned(home, list(found.values()))
+        return {key: concerned[dataset_id] for key, dataset_id in found.items()}
+
+
+WATCHERS: Watchers = {
+    "dataset": DatasetWatcher(),
+    "outlet": _CataloguedOutlets(),
+    "query": QueryWatcher(),
+    "gazetteer": OwnWatcher(),
+}
+
+
+class Checked(Monitors):
+    #: Whether no monitor fails, apart from muted ones.
+    passed: bool
+    #: Alerts that a target has not taken yet. They are tried again.
+    unsent_alerts: int
+
+
+def check(
+    home: Home,
+    datasets: Sequence[str] = (),
+    *,
+    team: str | None = None,
+    scan: bool = True,
+    viewer: Viewer = OWNER,
+    progress: Progress = silent,
+) -> Checked:
+    """All monitors, or those of some datasets or of a team. With `scan`, their sources are listed again first."""
+    mirror_news(home)
+    if scan:
+        rescan_watched(home, _chosen(home, datasets, team), progress)
+    which = _chosen(home, datasets, team)
+    judge(home, which, progress)
+    deliver(home, at_once=True)
+    with home.read() as connection:
+        found = monitors_where(connection, which, shows_values=values_for(connection, viewer))
+    return Checked(**dict(found), passed=not found.failing, unsent_alerts=unsent_alerts(home))
+
+
+def judge(home: Home, which: ColumnElement[bool], progress: Progress = silent) -> None:
+    """A first pass says which files the monitors need."""
+    run_checks(home, WATCHERS, which)
+    if read_watched(home, which, progress):
+        run_checks(home, {"dataset": WATCHERS["dataset"]}, which)
+
+
+def values_for(connection: Connection, viewer: Viewer) -> Callable[[Row[Any]], bool]:
+    return lambda row: WATCHERS[row.subject_type].shows_values(connection, viewer, row.subject_id, row.column)
+
+
+def _chosen(home: Home, datasets: Sequence[str], team: str | None) -> ColumnElement[bool]:
+    """A pipeline must not pass because it named something that has no monitors."""
+    if not datasets and team is None:
+        return true()
+    groups = {} if team is None else {f"the team {team!r}": datasets_of(home, team)[0]}
+    with home.read() as connection:
+        for wanted in datasets:
+            dataset = find(connection, wanted, removed=True).dataset
+            groups[dataset.path] = {dataset.id}
+        of_datasets = monitors.c.subject_type == "dataset"
+        watched = set(connection.scalars(select(monitors.c.subject_id).where(of_datasets)))
+        for name, ids in groups.items():
+            if watched.isdisjoint(ids):
+                raise InputError(f"There are no monitors on {name}. `gazetteer monitors suggest` proposes some.")
+        return of_datasets & among(connection, monitors.c.subject_id, set().union(*groups.values()))
