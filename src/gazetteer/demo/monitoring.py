@@ -32,7 +32,9 @@ _TEAMS = (
         links=("Data platform",),
     ),
     Definition(name="Finance", description="Budgets, and turnover by store.", paths=("finance",), links=("Analytics",)),
-    Definition(name="Media desk", description="Follows the news.", searches=("tag:news",), links=("Rising words /news/rising",)),
+    Definition(
+        name="Media desk", description="Follows the news.", searches=("tag:news",), links=("Rising words /news/rising",)
+    ),
 )
 
 

@@ -12,6 +12,7 @@ from gazetteer.data.scan import scan
 from gazetteer.demo.dashboard import keep_sample_queries
 from gazetteer.demo.knowledge import annotate_lake
 from gazetteer.demo.lake import write_lake
+from gazetteer.demo.monitoring import watch_samples
 from gazetteer.demo.news_sites import crawl_sample_sites, serve_sample_sites
 from gazetteer.demo.operations import generate_history
 from gazetteer.demo.pipelines import learn_pipelines
@@ -31,6 +32,7 @@ def sample_home(folder: Path, seed: int = 0, progress: Progress = silent) -> Ite
             _fill_catalog(home, folder, seed, progress)
             crawling.result()
         keep_sample_queries(home)
+        watch_samples(home, folder / "lake")
         generate_history(home)
         yield home
 

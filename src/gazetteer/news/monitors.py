@@ -39,7 +39,9 @@ class OutletWatcher(Watcher):
         with home.read() as connection:
             outlet = find_outlet(connection, _id_or_name(wanted))
         if outlet.url is None or outlet.paused:
-            raise InputError(f"{outlet.outlet} is {'paused' if outlet.paused else 'only imported'}, so no crawl sees it.")
+            raise InputError(
+                f"{outlet.outlet} is {'paused' if outlet.paused else 'only imported'}, so no crawl sees it."
+            )
         return outlet.id
 
     def names(self, connection: Connection, ids: Collection[int]) -> dict[int, str]:
@@ -64,7 +66,9 @@ class OutletWatcher(Watcher):
 
 def _blocking(outlet: Row[Any]) -> Verdict:
     if outlet.state in ("new", "unreachable"):
-        return Verdict("waiting", "It has not answered the crawler yet." if outlet.state == "new" else "It does not answer.")
+        return Verdict(
+            "waiting", "It has not answered the crawler yet." if outlet.state == "new" else "It does not answer."
+        )
     is_open = outlet.state != "blocked"
     # The problem starts with a URL, whose query may hold a key.
     reason = (outlet.problem or "").partition(": ")[2]
@@ -73,7 +77,11 @@ def _blocking(outlet: Row[Any]) -> Verdict:
 
 def _silence(watch: Watch, outlet: Row[Any], everything: "Selection") -> Verdict:
     """Judged as of the last crawl, since an outlet that nobody asked has not been silent."""
-    if not outlet.articles or outlet.crawled_at is None or (outlet.backfilling and outlet.state == "ok" and _is_new(outlet)):
+    if (
+        not outlet.articles
+        or outlet.crawled_at is None
+        or (outlet.backfilling and outlet.state == "ok" and _is_new(outlet))
+    ):
         return Verdict("waiting", "Its articles have not been crawled yet.")
     dates = Range("day", int(outlet.added_at // DAY) - _HABIT_DAYS, today() + 1)
     recent = everything.narrowed(AnyOf("outlet", (outlet.id,))).narrowed(dates)
@@ -88,9 +96,13 @@ def _silence(watch: Watch, outlet: Row[Any], everything: "Selection") -> Verdict
         heard_at = min(heard_at, (days[-1] + 1) * DAY)
     allowed = allowed if watch.high is None else watch.high * HOUR
     if outlet.crawled_at - heard_at <= allowed:
-        return Verdict("ok", f"It was last heard from at {moment(heard_at)}, and may be silent for {duration(allowed)}.")
+        return Verdict(
+            "ok", f"It was last heard from at {moment(heard_at)}, and may be silent for {duration(allowed)}."
+        )
     why = f" It is {outlet.state}." if outlet.state != "ok" else ""
-    return Verdict("failing", f"No new article has come since {moment(heard_at)}, for more than {duration(allowed)}.{why}")
+    return Verdict(
+        "failing", f"No new article has come since {moment(heard_at)}, for more than {duration(allowed)}.{why}"
+    )
 
 
 def _is_new(outlet: Row[Any]) -> bool:
@@ -131,7 +143,9 @@ def _surge(watch: Watch, selection: "Selection") -> Verdict:
         message = f"{found}, which is no more than usual."
         if surge := next((burst for burst in bursts if burst.last >= latest[0]), None):
             surged = plural(sum(counts[surge.first : surge.last + 1]), "article")
-            message = f"{surged} since {iso(days[surge.first])}, where about {number(round(surge.expected))} were expected."
+            message = (
+                f"{surged} since {iso(days[surge.first])}, where about {number(round(surge.expected))} were expected."
+            )
     else:
         raised = {place for place, count in enumerate(counts) if count > watch.high}
         message = f"{found}, and {max(counts[latest[0] :]):,} in one day; {number(round(watch.high))} are allowed."
@@ -140,4 +154,8 @@ def _surge(watch: Watch, selection: "Selection") -> Verdict:
 
 
 def _id_or_name(wanted: str | int) -> str | int:
-    return int(wanted) if isinstance(wanted, str) and wanted.isascii() and wanted.isdigit() and len(wanted) < 19 else wanted
+    return (
+        int(wanted)
+        if isinstance(wanted, str) and wanted.isascii() and wanted.isdigit() and len(wanted) < 19
+        else wanted
+    )

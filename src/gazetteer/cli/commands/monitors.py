@@ -20,7 +20,9 @@ Id = Annotated[int, typer.Argument(metavar="ID", help="The monitor's id.")]
 
 @app.command()
 def check(
-    datasets: Annotated[list[str] | None, typer.Argument(metavar="[PATH...]", help="Only these datasets' monitors.")] = None,
+    datasets: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH...]", help="Only these datasets' monitors.")
+    ] = None,
     team: Annotated[str | None, typer.Option(help="Only the monitors of this team's datasets.")] = None,
     scan: Annotated[bool, typer.Option(help="First scan the sources of the monitored datasets.")] = True,
 ) -> None:
@@ -79,9 +81,14 @@ def suggest(
         emit(added, lambda: _listed(added))
         return
     found = suggest(open_home(), path)
-    rows = [(s.kind, s.column, s.reason + (f" It would fail now: {s.failing}" if s.failing else "")) for s in found.suggestions]
+    rows = [
+        (s.kind, s.column, s.reason + (f" It would fail now: {s.failing}" if s.failing else ""))
+        for s in found.suggestions
+    ]
     advice = "\n\nAdd them all with --accept, or one with `gazetteer monitors add`."
-    emit(found, lambda: table(["kind", "column", "why"], rows) + advice if rows else "There is nothing more to suggest.")
+    emit(
+        found, lambda: table(["kind", "column", "why"], rows) + advice if rows else "There is nothing more to suggest."
+    )
 
 
 @monitors.command()
@@ -95,7 +102,9 @@ def show(monitor_id: Id) -> None:
 @monitors.command()
 def mute(
     monitor_id: Id,
-    hours: Annotated[str | None, typer.Option("--for", metavar="TIME", help="As in 12h or 3d. Default: no end.")] = None,
+    hours: Annotated[
+        str | None, typer.Option("--for", metavar="TIME", help="As in 12h or 3d. Default: no end.")
+    ] = None,
 ) -> None:
     """Keep a monitor from alerting, and from failing `check`."""
     from gazetteer.wiring.monitors.managing import mute
@@ -154,7 +163,10 @@ def _show(monitor: "Monitor", points: int = 0) -> None:
         (p.label, spelled(p.value, monitor.unit), spelled_range(p.low, p.high, monitor.unit) or None, p.failed)
         for p in monitor.series[::-1][:points]
     ]
-    emit(monitor, lambda: describe(monitor) + (f"\n\n{table(['version', 'found', 'expected', 'failed'], rows)}" if rows else ""))
+    emit(
+        monitor,
+        lambda: describe(monitor) + (f"\n\n{table(['version', 'found', 'expected', 'failed'], rows)}" if rows else ""),
+    )
 
 
 def _state(monitor: "Monitor") -> str:

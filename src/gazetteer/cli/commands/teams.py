@@ -27,12 +27,14 @@ def set_team(
     link: Annotated[list[str] | None, typer.Option(help="Another team's name, or 'LABEL URL'. Repeatable.")] = None,
     description: Annotated[str, typer.Option(help="What the team does.")] = "",
 ) -> None:
-    """Define a team, in place of any definition with that name. Its members may see what its owners and paths take in."""
+    """Define a team, or replace its definition. Its members may see what its owners and paths take in."""
     from gazetteer.data.teams.dashboard import dashboard
     from gazetteer.data.teams.definitions import Definition, save_team
 
     home, lists = open_home(), {"owners": owner, "paths": path, "searches": search, "links": link}
-    team = save_team(home, Definition(name=name, description=description, **{key: tuple(v or ()) for key, v in lists.items()}))
+    team = save_team(
+        home, Definition(name=name, description=description, **{key: tuple(v or ()) for key, v in lists.items()})
+    )
     emit(team, lambda: f"Saved '{team.name}', with {plural(dashboard(home, team.name, limit=0).total, 'dataset')}.")
 
 

@@ -35,4 +35,8 @@ def _wait_after(times: Sequence[float], then: float, usual: float) -> float:
 def _first_week_wait(times: Sequence[float], longest: float) -> float:
     """Nothing says yet whether a series that stops on a Friday takes weekends off."""
     weekdays = {(time // DAY + 3) % 7 for time in times}
-    return max(longest, 3 * DAY) if (times[-1] // DAY + 3) % 7 == 4 and 2 < len(weekdays) and max(weekdays) < 5 else longest
+    return (
+        max(longest, 3 * DAY)
+        if (times[-1] // DAY + 3) % 7 == 4 and len(weekdays) > 2 and max(weekdays) < 5
+        else longest
+    )

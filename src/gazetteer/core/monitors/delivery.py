@@ -26,16 +26,22 @@ log = logging.getLogger(__name__)
 
 def deliver(home: Home, *, at_once: bool = False) -> None:
     """`at_once` also tries the targets that rest after a failure, and waits for any other process that is sending."""
-    waiting = select(alert_targets).where(alert_targets.c.id.in_(select(alert_deliveries.c.target_id).where(_IS_UNSENT)))
+    waiting = select(alert_targets).where(
+        alert_targets.c.id.in_(select(alert_deliveries.c.target_id).where(_IS_UNSENT))
+    )
     with home.read() as connection:
-        targets = connection.execute(waiting if at_once else waiting.where(alert_targets.c.retry_at <= time.time())).all()
+        targets = connection.execute(
+            waiting if at_once else waiting.where(alert_targets.c.retry_at <= time.time())
+        ).all()
     with ThreadPoolExecutor(8, "alerts") as pool:
         list(pool.map(partial(_deliver_to, home, wait=at_once), targets))
 
 
 def unsent_alerts(home: Home) -> int:
     with home.read() as connection:
-        return connection.execute(select(func.count(alert_deliveries.c.alert_id.distinct())).where(_IS_UNSENT)).scalar_one()
+        return connection.execute(
+            select(func.count(alert_deliveries.c.alert_id.distinct())).where(_IS_UNSENT)
+        ).scalar_one()
 
 
 def _deliver_to(home: Home, target: Row[Any], *, wait: bool) -> None:

@@ -68,13 +68,21 @@ def _differences(
     present = {(row.subject_id, row.kind) for row in rows}
     kinds = [name for name, kind in KINDS.items() if kind.automatic and kind.subject_type == subject_type]
     missing = [
-        {"subject_type": subject_type, "subject_id": key, "subject": names[key], "kind": kind, "created_at": time.time()}
+        {
+            "subject_type": subject_type,
+            "subject_id": key,
+            "subject": names[key],
+            "kind": kind,
+            "created_at": time.time(),
+        }
         for key in automatic
         for kind in kinds
         if (key, kind) not in present
     ]
     renamed = [
-        {"key": row.id, "subject": name} for row in rows if (name := names.get(row.subject_id, row.subject)) != row.subject
+        {"key": row.id, "subject": name}
+        for row in rows
+        if (name := names.get(row.subject_id, row.subject)) != row.subject
     ]
     return missing, renamed, [row.id for row in rows if row.subject_id not in names]
 

@@ -35,7 +35,9 @@ KINDS = {
     "missing_partition": Kind("dataset", "Missing partition", adapts=True),
     "schema": Kind("dataset", "Schema change", adapts=True),
     "null_share": Kind("dataset", "Null share", "share", per_column=True, adapts=True),
-    "value_range": Kind("dataset", "Value range", "value", has_low=True, per_column=True, adapts=True, sees_values=True),
+    "value_range": Kind(
+        "dataset", "Value range", "value", has_low=True, per_column=True, adapts=True, sees_values=True
+    ),
     "distribution": Kind("dataset", "Distribution shift", "share", per_column=True, adapts=True, sees_values=True),
     "silent": Kind("outlet", "Silence", "hours", automatic=True),
     "blocked": Kind("outlet", "Blocking", automatic=True),

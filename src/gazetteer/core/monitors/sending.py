@@ -67,5 +67,7 @@ def _without_secrets(text: str, url: str) -> str:
     place = url.partition("://")[2]
     pieces = {spelling for piece in re.split(r"[/:@?&=#]", place) if piece for spelling in (piece, unquote(piece))}
     for piece in sorted(pieces, key=len, reverse=True):
-        text = re.sub(re.escape(piece) if len(piece) > 5 else rf"(?<!\w){re.escape(piece)}(?!\w)", "…", text, flags=re.I)
+        text = re.sub(
+            re.escape(piece) if len(piece) > 5 else rf"(?<!\w){re.escape(piece)}(?!\w)", "…", text, flags=re.I
+        )
     return _as_text(text)[:300]

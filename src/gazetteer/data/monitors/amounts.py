@@ -6,23 +6,25 @@ from gazetteer.core.monitors.kinds import KINDS, spelled, spelled_range
 from gazetteer.core.monitors.watching import Measure, Verdict, Watch, passes_if
 from gazetteer.data.monitors.evidence import Evidence
 
-#: What the figure is called, and a difference too small to matter.
-_AMOUNTS = {"size": ("size", 64), "rows": ("row count", 2), "shards": ("number of files", 0.5)}
+#: What follows the figure, and a difference too small to matter.
+_AMOUNTS = {"size": ("", 64), "rows": (" rows", 2), "shards": (" files", 0.5)}
 
 
 def judge_amount(watch: Watch, evidence: Evidence) -> Verdict:
     (noun, slack), unit = _AMOUNTS[watch.kind], KINDS[watch.kind].unit
     known = [version for version in evidence.complete if getattr(version, watch.kind) is not None]
     if not known or known[-1] is not evidence.complete[-1]:
-        return Verdict("waiting", f"The {noun} of the newest version is not known.")
+        return Verdict("waiting", "The newest version has not been counted.")
     points = [Point(version.at, getattr(version, watch.kind)) for version in known]
-    found = f"The {noun} of {known[-1].label} is {spelled(points[-1].value, unit)}"
+    found = (
+        f"Version {known[-1].label} has {spelled(points[-1].value, unit)}{noun[:-1] if points[-1].value == 1 else noun}"
+    )
     if watch.is_bounded:
         series = [
             Measure(version.label, value, watch.low, watch.high, not watch.allows(value))
             for version, (_, value) in zip(known, points, strict=True)
         ]
-        message = f"{found}; it must be {spelled_range(watch.low, watch.high, unit)}."
+        message = f"{found}; it must have {spelled_range(watch.low, watch.high, unit)}."
         return Verdict(passes_if(not series[-1].failed), message, series=series)
     accepted = [*(watch.memory or ()), *([known[-1].key] if watch.accepting else ())][-20:]
     learnt = forecast(points, slack=slack, accepted=[n for n, version in enumerate(known) if version.key in accepted])
@@ -30,10 +32,12 @@ def judge_amount(watch: Watch, evidence: Evidence) -> Verdict:
         Measure(version.label, value, *((usual.low, usual.high, not usual.holds(value)) if usual else ()))
         for version, (_, value), usual in zip(known, points, learnt.ranges, strict=True)
     ]
-    verdict = Verdict("waiting", f"{found}. It takes {FEWEST_POINTS} versions to learn from, and there are {len(known)}.")
+    verdict = Verdict(
+        "waiting", f"{found}. It takes {FEWEST_POINTS} versions to learn from, and there are {len(known)}."
+    )
     if usual := learnt.ranges[-1]:
         expected = spelled_range(usual.low, usual.high, unit)
-        verdict = Verdict(passes_if(not series[-1].failed), f"{found}; {expected} was expected.")
+        verdict = Verdict(passes_if(not series[-1].failed), f"{found}; {expected} were expected.")
     elif learnt.next:
         verdict = Verdict("ok", f"{found}, which is taken as normal.")
     verdict.series, verdict.memory = series, accepted
@@ -45,6 +49,9 @@ def judge_amount(watch: Watch, evidence: Evidence) -> Verdict:
 def _expectation(learnt: Forecast, following: Range, kind: str) -> str:
     course = "It holds steady"
     if abs(learnt.growth) >= 0.005:
-        course = f"It {'grows' if learnt.growth > 0 else 'shrinks'} about {percent(round(abs(learnt.growth), 3))} a version"
+        course = (
+            f"It {'grows' if learnt.growth > 0 else 'shrinks'} about {percent(round(abs(learnt.growth), 3))} a version"
+        )
     rhythm = {"week": ", with a weekly rhythm", "day": ", with a daily rhythm"}.get(following.rhythm or "", "")
-    return f"{course}{rhythm}. The next should be {spelled_range(following.low, following.high, KINDS[kind].unit)}."
+    expected = spelled_range(following.low, following.high, KINDS[kind].unit)
+    return f"{course}{rhythm}. The next should have {expected}{_AMOUNTS[kind][0]}."

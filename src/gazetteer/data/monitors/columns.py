@@ -42,7 +42,7 @@ def _test_nulls(watch: Watch, usual: list[Facts], facts: Facts) -> Finding:
         spread = 5 * median(abs(share - typical) for share in shares)
         limit = min(1.0, max(*shares, typical + max(chance, spread)) + 0.02 + 1 / max(rows, 20))
     allowed = f"at most {percent(limit)}"
-    message = f"{percent(facts['share'])} of its values are null in {facts['label']}; {allowed} may be."
+    message = f"{percent(facts['share'])} of its values are null in version {facts['label']}; {allowed} may be."
     expectation = f"It should be {allowed} null." if limit < 0.5 else None
     return Finding(facts["share"] <= limit, message, None, facts["share"], limit, expectation)
 
@@ -54,12 +54,16 @@ def _range_facts(column: ColumnProfile, profile: ContentProfile) -> Facts | None
 
 def _test_range(watch: Watch, usual: list[Facts], facts: Facts) -> Finding:
     low, high = (watch.low, watch.high) if watch.is_bounded else _learnt_range(usual)
-    sides = ["below"] * (low is not None and facts["low"] < low) + ["above"] * (high is not None and facts["high"] > high)
+    sides = ["below"] * (low is not None and facts["low"] < low) + ["above"] * (
+        high is not None and facts["high"] > high
+    )
     place = f"{' and '.join(sides) or 'within'} the {'set' if watch.is_bounded else 'usual'} range"
     allowed = spelled_range(low, high, "value")
     values = f"They are {spelled_range(facts['low'], facts['high'], 'value')}, and should be {allowed}."
-    is_counter = len(usual) > 2 and all(one["high"] < facts["high"] for one in usual) and usual[0]["high"] < usual[-1]["high"]
-    message = f"{'Some' if sides else 'All'} of its values in {facts['label']} are {place}."
+    is_counter = (
+        len(usual) > 2 and all(one["high"] < facts["high"] for one in usual) and usual[0]["high"] < usual[-1]["high"]
+    )
+    message = f"{'Some' if sides else 'All'} of its values in version {facts['label']} are {place}."
     return Finding(not sides, message, values, expectation=None if is_counter else f"Its values should be {allowed}.")
 
 
@@ -92,9 +96,13 @@ def _test_shape(watch: Watch, usual: list[Facts], facts: Facts) -> Finding:
         chance = 1.9 * sqrt(1 / facts["rows"] + 1 / median(one["rows"] for one in recent))
         before = [one["figure"] for one in usual if one.get("figure") is not None]
         limit = min(1.0, max(0.1 if len(before) >= _COMPARED else 0.2, chance, 3 * median(before or [0])))
-    message = f"Its distribution in {facts['label']} differs by {percent(round(moved, 3))} from the recent ones"
-    expectation = f"Its distribution should move by at most {percent(round(limit, 2))} a version." if limit < 0.6 else None
-    return Finding(moved <= limit, f"{message}; {percent(round(limit, 3))} is allowed.", None, moved, limit, expectation)
+    message = f"Its distribution in version {facts['label']} differs by {percent(round(moved, 3))} from the recent ones"
+    expectation = (
+        f"Its distribution should move by at most {percent(round(limit, 2))} a version." if limit < 0.6 else None
+    )
+    return Finding(
+        moved <= limit, f"{message}; {percent(round(limit, 3))} is allowed.", None, moved, limit, expectation
+    )
 
 
 _Facts: TypeAlias = Callable[[ColumnProfile, ContentProfile], Facts | None]
@@ -111,7 +119,7 @@ def judge_column(watch: Watch, evidence: Evidence) -> Verdict:
         return Verdict("waiting", "Its content has not been read yet.")
     newest, (facts_of, test) = evidence.snapshots[-1], _KINDS[watch.kind]
     if (column := _column(newest.profile, watch.column)) is None:
-        return Verdict("failing", f"The column is not in {newest.label}.")
+        return Verdict("failing", f"The column is not in version {newest.label}.")
     if column.sensitive and watch.kind != "null_share":
         return Verdict("waiting", "The column is sensitive, so its values are not monitored.", memory=[])
     history = [
@@ -120,7 +128,7 @@ def judge_column(watch: Watch, evidence: Evidence) -> Verdict:
         if profile.rows and (column := _column(profile, watch.column)) and (facts := facts_of(column, profile))
     ]
     if not history or history[-1]["key"] != newest.key:
-        return Verdict("waiting", f"The column has nothing to judge in {newest.label}.")
+        return Verdict("waiting", f"The column has nothing to judge in version {newest.label}.")
     usual = [one for one in watch.memory or () if one["key"] < newest.key] or _first_usual(watch, history, test)
     if watch.accepting:
         usual = [one | {"key": one["key"] - 1e-3} for one in history if one["key"] == newest.key]
@@ -156,5 +164,7 @@ def _follow(watch: Watch, usual: list[Facts], history: list[Facts], test: _Test)
             series.append(Measure(facts["label"], finding.figure, 0, finding.limit, not finding.is_fine))
         findings += [finding] if facts["key"] == newest else []
     worst = min(findings, key=lambda finding: finding.is_fine)
-    expectation = worst.expectation if len(usual) >= max(_FEWEST_TO_SUGGEST, 0.8 * min(len(history), _USUAL_KEPT)) else None
+    expectation = (
+        worst.expectation if len(usual) >= max(_FEWEST_TO_SUGGEST, 0.8 * min(len(history), _USUAL_KEPT)) else None
+    )
     return Verdict(passes_if(worst.is_fine), worst.message, worst.values, series, usual, expectation=expectation)

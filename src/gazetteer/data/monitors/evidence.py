@@ -12,12 +12,12 @@ from sqlalchemy import Connection, Row, select, union_all
 from gazetteer.core.display import moment
 from gazetteer.core.monitors.cadence import usual_gap
 from gazetteer.core.monitors.forecast import DAY
+from gazetteer.core.monitors.tables import monitors
 from gazetteer.data.analysers.models import ContentProfile
 from gazetteer.data.analysers.tables import content_history, contents
 from gazetteer.data.clusters.axes import clock_of
 from gazetteer.data.clusters.view import dimensions_of
 from gazetteer.data.tables import datasets, members, readings, versions
-from gazetteer.core.monitors.tables import monitors
 
 IS_WATCHED = (monitors.c.subject_type == "dataset") & (monitors.c.subject_id == datasets.c.id)
 #: Enough for a weekly rhythm, of days and of hours.
@@ -89,7 +89,9 @@ class Evidence:
         """A scan reads only a few members of a cluster. These others give monitors a history to learn from."""
         recent = self.versions[-_PARTITIONS_READ:]
         if not any(version.files for version in recent) and self.dataset.members <= _MOST_READ:
-            return list(self.connection.scalars(select(members.c.id).filter_by(dataset_id=self.dataset.id, wanted=False)))
+            return list(
+                self.connection.scalars(select(members.c.id).filter_by(dataset_id=self.dataset.id, wanted=False))
+            )
         files = [file for version in reversed(recent) for file in reversed(version.files)]
         return [file.id for file in files[:_MOST_READ] if not file.wanted]
 
@@ -155,4 +157,6 @@ class Evidence:
         key, written_at = files[0].position, max(file.modified_at or 0 for file in files)
         key = key // 1 if self.is_dated else key
         size, rows = sum(file.size or 0 for file in files), sum(counts) if len(counts) == len(files) else None
-        return Version(key, label, key if self.is_dated else written_at, written_at, size, rows, len(files), tuple(files))
+        return Version(
+            key, label, key if self.is_dated else written_at, written_at, size, rows, len(files), tuple(files)
+        )

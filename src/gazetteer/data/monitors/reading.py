@@ -1,7 +1,5 @@
 """Brings what monitors judge up to date."""
 
-from collections.abc import Collection
-
 from sqlalchemy import select
 from sqlalchemy.sql import ColumnElement
 
@@ -13,13 +11,14 @@ from gazetteer.data.monitors.evidence import IS_WATCHED
 from gazetteer.data.monitors.watcher import READING_KINDS
 from gazetteer.data.tables import datasets, members
 
+_SMALL_BYTES = 5_000_000
 
 
 def rescan_watched(home: Home, which: ColumnElement[bool], progress: Progress) -> None:
     """Lists again the sources of the chosen monitors' datasets."""
     query = select(datasets.c.source_id).distinct().join(monitors, IS_WATCHED)
     with home.read() as connection:
-        ids: Collection[int] = connection.scalars(query.where(which, datasets.c.source_id.is_not(None))).all()
+        ids = connection.scalars(query.where(which, datasets.c.source_id.is_not(None))).all()
     if ids:
         from gazetteer.core.step_runner import run_step
         from gazetteer.data.analysis import UNPACK
@@ -32,7 +31,7 @@ def rescan_watched(home: Home, which: ColumnElement[bool], progress: Progress) -
         finish(home)
 
 
-def read_watched(home: Home, which: ColumnElement[bool], progress: Progress) -> int:
+def read_watched(home: Home, which: ColumnElement[bool], progress: Progress, *, only_small: bool) -> int:
     """Opens the files that the chosen monitors wait for. Returns how many."""
     from gazetteer.data.analysis import analyse_due
 
@@ -40,4 +39,6 @@ def read_watched(home: Home, which: ColumnElement[bool], progress: Progress) -> 
     with home.read() as connection:
         ids = set(connection.scalars(query))
         theirs = among(connection, members.c.dataset_id, ids)
+    if only_small:
+        theirs &= members.c.size <= _SMALL_BYTES
     return analyse_due(home, theirs, lane="important", progress=progress) if ids else 0

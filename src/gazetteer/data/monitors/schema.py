@@ -36,7 +36,9 @@ def _newest_schemas(evidence: Evidence) -> list[dict[str, str]]:
     dataset, connection = evidence.dataset, evidence.connection
     if dataset.storage == "internal":
         query = select(versions.c["columns"]).filter_by(dataset_id=dataset.id).order_by(versions.c.id.desc())
-        return [{column["name"]: column["type"] for column in columns} for columns in connection.scalars(query.limit(1))]
+        return [
+            {column["name"]: column["type"] for column in columns} for columns in connection.scalars(query.limit(1))
+        ]
     samples = [sample for sample in samples_of(connection, dataset.id) if sample.columns]
     newest = {file.id for version in evidence.versions[-1:] for file in version.files}
     profile = evidence.snapshots[-1].profile if evidence.snapshots else None

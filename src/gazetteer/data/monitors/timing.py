@@ -48,7 +48,9 @@ def judge_partitions(watch: Watch, evidence: Evidence) -> Verdict:
         due_at = newest.at + allowed_gap([version.at for version in versions]) + delay
         if evidence.as_of > due_at:
             faults.append(f"The partition after {newest.label} was due by {moment(due_at)}.")
-    verdict = Verdict(passes_if(not faults), " ".join(faults) or f"None is missing up to {newest.label}.", memory=memory)
+    verdict = Verdict(
+        passes_if(not faults), " ".join(faults) or f"None is missing up to {newest.label}.", memory=memory
+    )
     if calendar["missing"] <= max(3, evidence.dataset.members / 10):
         verdict.expectation = f"It has a partition for each {calendar['step']}."
     return verdict

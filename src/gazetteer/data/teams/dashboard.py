@@ -1,6 +1,5 @@
 """A team's datasets, and how they are doing."""
 
-from collections import Counter, defaultdict
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, select, union
@@ -96,7 +95,9 @@ def dashboard(home: Home, name: str, *, limit: int = 100, offset: int = 0) -> Da
         watching = select(func.count()).where(IS_WATCHED)
         failing = watching.where(standing() == "failing").label("failing")
         query = select(datasets, watching.label("monitors"), failing, sources.c.error).outerjoin_from(datasets, sources)
-        rows = connection.execute(query.where(shown).order_by(failing.desc(), datasets.c.path).limit(limit).offset(offset)).all()
+        rows = connection.execute(
+            query.where(shown).order_by(failing.desc(), datasets.c.path).limit(limit).offset(offset)
+        ).all()
         owners = owners_of(connection, [row.id for row in rows])
         theirs = monitors.c.subject_type == "dataset", among(connection, monitors.c.subject_id, ids)
         return Dashboard(
@@ -109,7 +110,9 @@ def dashboard(home: Home, name: str, *, limit: int = 100, offset: int = 0) -> Da
 
 def _shown(connection: Connection, ids: set[int]) -> ColumnElement[bool]:
     """A dataset that is gone stays while it is marked, or a monitor misses it."""
-    is_present = datasets.c.state.in_(["live", "marked"]) | select(monitors.c.id).where(IS_WATCHED).correlate(datasets).exists()
+    is_present = (
+        datasets.c.state.in_(["live", "marked"]) | select(monitors.c.id).where(IS_WATCHED).correlate(datasets).exists()
+    )
     return among(connection, datasets.c.id, ids) & is_present & datasets.c.successor_id.is_(None)
 
 
@@ -119,7 +122,9 @@ def _summary(connection: Connection, name: str, shown: ColumnElement[bool]) -> T
     groups = connection.execute(by_source.group_by(datasets.c.source_id)).all()
     counts = {source_id: count for source_id, count, _ in groups}
     theirs = select(sources).where(among(connection, sources.c.id, counts.keys() - {None})).order_by("location")
-    failing = select(func.count()).select_from(datasets.join(monitors, IS_WATCHED)).where(shown, standing() == "failing")
+    failing = (
+        select(func.count()).select_from(datasets.join(monitors, IS_WATCHED)).where(shown, standing() == "failing")
+    )
     return TeamSummary(
         **(stored._asdict() if stored else {"name": name}),
         total=sum(counts.values()),

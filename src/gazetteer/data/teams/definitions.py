@@ -101,7 +101,9 @@ def stored_team(connection: Connection, name: str) -> Row[Any] | None:
 
 def _release(connection: Connection, team: Row[Any], viewer: Viewer) -> None:
     if team.by_admin and viewer.role != "admin":
-        raise ForbiddenError(f"An admin defined '{team.name}', so it opens restricted content. Ask an admin to change it.")
+        raise ForbiddenError(
+            f"An admin defined '{team.name}', so it opens restricted content. Ask an admin to change it."
+        )
     enqueue(connection, DATASET_INDEX, taken_by_rules(connection, team))
 
 
@@ -121,7 +123,9 @@ def _lines(texts: Iterable[str], what: str) -> tuple[str, ...]:
 
 def _checked_pattern(pattern: str) -> str:
     if len(re.findall(r"\*\*?", pattern)) > _MOST_STARS or not pattern.strip("/"):
-        raise InputError(f"Cannot use the pattern '{pattern}'. Name a folder or a file, with {_MOST_STARS} stars at most.")
+        raise InputError(
+            f"Cannot use the pattern '{pattern}'. Name a folder or a file, with {_MOST_STARS} stars at most."
+        )
     return pattern
 
 

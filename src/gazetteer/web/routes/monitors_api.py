@@ -63,7 +63,9 @@ def check_monitors(home: CurrentHome, viewer: CurrentViewer, chosen: ToCheck | N
 
 
 @router.get("/monitors/alerts")
-def list_alerts(home: CurrentHome, monitor_id: int | None = None, limit: Limit = 100, offset: Offset = 0) -> alerts.Alerts:
+def list_alerts(
+    home: CurrentHome, monitor_id: int | None = None, limit: Limit = 100, offset: Offset = 0
+) -> alerts.Alerts:
     """Failures and recoveries, newest first."""
     return alerts.list_alerts(home, monitor_id=monitor_id, limit=limit, offset=offset)
 

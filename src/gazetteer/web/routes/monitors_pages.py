@@ -43,7 +43,13 @@ def monitors_page(
     offset: Offset = 0,
 ) -> HTMLResponse:
     found = managing.list_monitors(
-        home, viewer=viewer, state=state, subject_type=subject_type, subject_id=subject_id, limit=_PER_PAGE, offset=offset
+        home,
+        viewer=viewer,
+        state=state,
+        subject_type=subject_type,
+        subject_id=subject_id,
+        limit=_PER_PAGE,
+        offset=offset,
     )
     shown = {"state": state, "subject_type": subject_type, "offset": offset, "limit": _PER_PAGE}
     return render(request, "monitors/list.html", status_code=200, found=found, kinds=KINDS, **shown)

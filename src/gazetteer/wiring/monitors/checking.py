@@ -66,17 +66,17 @@ def check(
     if scan:
         rescan_watched(home, _chosen(home, datasets, team), progress)
     which = _chosen(home, datasets, team)
-    judge(home, which, progress)
+    judge(home, which, progress, patiently=True)
     deliver(home, at_once=True)
     with home.read() as connection:
         found = monitors_where(connection, which, shows_values=values_for(connection, viewer))
     return Checked(**dict(found), passed=not found.failing, unsent_alerts=unsent_alerts(home))
 
 
-def judge(home: Home, which: ColumnElement[bool], progress: Progress = silent) -> None:
-    """A first pass says which files the monitors need."""
+def judge(home: Home, which: ColumnElement[bool], progress: Progress = silent, *, patiently: bool = False) -> None:
+    """A first pass says which files the monitors need. Unless `patiently`, large ones are left to background work."""
     run_checks(home, WATCHERS, which)
-    if read_watched(home, which, progress):
+    if read_watched(home, which, progress, only_small=not patiently):
         run_checks(home, {"dataset": WATCHERS["dataset"]}, which)
 
 

@@ -61,7 +61,9 @@ def list_monitors(
     conditions = [monitors.c[name] == value for name, value in wanted.items() if value is not None]
     with home.read() as connection:
         shows_values = values_for(connection, viewer)
-        return monitors_where(connection, *conditions, shows_values=shows_values, only=state, limit=limit, offset=offset)
+        return monitors_where(
+            connection, *conditions, shows_values=shows_values, only=state, limit=limit, offset=offset
+        )
 
 
 def show_monitor(home: Home, monitor_id: int, *, viewer: Viewer = OWNER) -> Monitor:
@@ -138,7 +140,9 @@ def _row(home: Home, new: NewMonitor, viewer: Viewer) -> dict[str, Any]:
     with home.read() as connection:
         # Trying bound after bound would give the values away.
         if kind.sees_values and not watcher.shows_values(connection, viewer, subject_id, new.column):
-            raise ForbiddenError("Only those who may see a dataset's values may monitor them, and none if it is sensitive.")
+            raise ForbiddenError(
+                "Only those who may see a dataset's values may monitor them, and none if it is sensitive."
+            )
         if (subject := watcher.names(connection, [subject_id]).get(subject_id)) is None:
             raise NotFoundError(f"The {kind.subject_type} is gone, so it cannot be monitored.")
     row = {"subject_type": kind.subject_type, "subject_id": subject_id, "subject": subject, "kind": name}

@@ -76,6 +76,10 @@ def _catalog_drop(watch: Watch, connection: Connection) -> Verdict:
     before, now = sum(usual.values()), sum(row.files for row in rows)
     most = max(_FEWEST_LOST - 1, _LOST_SHARE * before) if watch.high is None else watch.high * before
     if before - now > most and not watch.accepting:
-        message = f"The sources list {plural(now, 'file')}, {percent(1 - now / before)} fewer than the {before:,} before."
+        message = (
+            f"The sources list {plural(now, 'file')}, {percent(1 - now / before)} fewer than the {before:,} before."
+        )
         return Verdict("failing", message, memory=usual)
-    return Verdict("ok", f"The sources list {plural(now, 'file')}.", memory={key: row.files for key, row in present.items()})
+    return Verdict(
+        "ok", f"The sources list {plural(now, 'file')}.", memory={key: row.files for key, row in present.items()}
+    )
