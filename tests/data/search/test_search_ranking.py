@@ -46,6 +46,14 @@ def test_an_exact_name_beats_every_signal(home):
         assert found(home, query)[0] == "old/orderitems.csv.gz"
 
 
+def test_a_tables_own_name_is_exact_and_its_schemas_is_not(home):
+    add_entry(home, "sales.orders", storage="mentioned")
+    add_entry(home, "orders_by_sales", storage="table")
+    add_entry(home, "sales.snappy.parquet", modified_at=0)
+    assert found(home, "orders")[0] == found(home, "sales.orders")[0] == "sales.orders"
+    assert found(home, "sales") == ["sales.snappy.parquet", "orders_by_sales", "sales.orders"]
+
+
 def test_words_side_by_side_beat_words_apart(home):
     add_entry(home, "apart.csv", columns=["billing_code", "home_address"])
     add_entry(home, "together.csv", columns=["old_billing_address"])

@@ -11,12 +11,17 @@ from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core import word_columns
 from gazetteer.core.display import iso_time
+from gazetteer.data.formats.names import COMPRESSION_SUFFIXES, SUFFIX_FORMATS
 from gazetteer.data.knowledge.prose import summary
 from gazetteer.data.search import labels, places
 from gazetteer.data.search.entries import Entry, load_entries
 from gazetteer.data.search.signals import signals
-from gazetteer.data.search.spelling import DIGIT_CHANGES, PART_SEPARATORS, SUFFIX
+from gazetteer.data.search.spelling import DIGIT_CHANGES, PART_SEPARATORS
 
+#: What a person leaves out of a file's name.
+_SUFFIXES = (
+    rf"(?i)(\.({'|'.join([*SUFFIX_FORMATS, *COMPRESSION_SUFFIXES, 'snappy', 'txt', 'dat', 'data', 'bin', 'log'])}))+$"
+)
 _TEXTS = pl.List(pl.String)
 _WORDED = (*(place.field for place in places.PLACES), "read_by", "written_by")
 _FILTERED = (*labels.COUNTED_LABELS, "kind", "is", "read_by", "written_by")
@@ -146,7 +151,7 @@ def _run_together(texts: pl.Series) -> pl.Series:
 
 
 def _without_suffix(names: pl.Series) -> pl.Series:
-    return _run_together(names.str.replace(SUFFIX, ""))
+    return _run_together(names.str.replace(_SUFFIXES, ""))
 
 
 def _last_part(names: pl.Series) -> pl.Series:

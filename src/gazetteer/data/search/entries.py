@@ -11,6 +11,7 @@ from sqlalchemy.sql import ColumnElement
 from gazetteer.core.database import among
 from gazetteer.data.analysers.profiles import ContentTerms, content_terms
 from gazetteer.data.clusters.tables import clusters
+from gazetteer.data.formats.names import provisional_format
 from gazetteer.data.knowledge.store import Annotation, annotations_of
 from gazetteer.data.knowledge.teams import teams_of, teams_of_people
 from gazetteer.data.lineage.facts import Declared, Usage, declared, usage
@@ -69,6 +70,13 @@ class Entry:
         return self.annotation.description or self.declared.description or self.dataset.description
 
     @property
+    def names(self) -> list[str]:
+        """The table `sales.orders` is also called `orders`."""
+        name = self.dataset.name
+        is_qualified = self.dataset.storage != "file" and not provisional_format(name)
+        return _distinct([name, name.rpartition(".")[2] if is_qualified else None, *map(last_part, self.folders)])
+
+    @property
     def tags(self) -> list[str]:
         return _distinct([*self.annotation.tags, *map(str.lower, self.declared.tags)])
 
@@ -105,7 +113,7 @@ class Entry:
         column_notes += (dataset.details or {}).get("nested_descriptions", {}).values()
         custom = [f"{name}: {value}" for name, value in said.fields.items()]
         return {
-            places.NAME.field: _distinct([dataset.name, *map(last_part, self.folders)]),
+            places.NAME.field: self.names,
             places.PATH.field: [self.short_path],
             places.TAGS.field: self.tags,
             places.DESCRIPTION.field: _distinct([said.description, self.declared.description, dataset.description]),

@@ -6,8 +6,6 @@ from gazetteer.core.words import fold, open_identifiers, tokens
 
 #: Between letters and digits, as in `covid19` and `2020q1`.
 DIGIT_CHANGES = (r"(\p{L})(\p{N})", r"(\p{N})(\p{L})")
-#: File suffixes, which a person leaves out of a name.
-SUFFIX = r"(?i)(\.[a-z][a-z0-9]{0,7})?(\.(gz|bz2|zst|zstd|xz|snappy)(\.[a-z]{1,7})?)?$"
 #: What separates a path's parts. A sheet or a table inside a file is a part too.
 PART_SEPARATORS = r"[/\\#]+"
 

@@ -180,9 +180,11 @@ def _pattern(connection: Connection, cluster: Row[Any], newest: Recipe) -> str |
     ):
         return None
     start, end = fixed[0], fixed[0] + "\U0010ffff"
-    entries = select(datasets.c.path).where(datasets.c.path.between(start, end), datasets.c.id != cluster.id)
+    entries = select(datasets.c.path).where(
+        datasets.c.path >= start, datasets.c.path < end, datasets.c.id != cluster.id
+    )
     skipped = select(skipped_files.c.path).where(
-        skipped_files.c.source_id == cluster.source_id, skipped_files.c.path.between(start, end)
+        skipped_files.c.source_id == cluster.source_id, skipped_files.c.path >= start, skipped_files.c.path < end
     )
     for query in (entries.where(datasets.c.state != "removed"), skipped):
         others = connection.scalars(query.limit(_MOST_NEIGHBOURS)).all()
