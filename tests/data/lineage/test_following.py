@@ -1,10 +1,12 @@
 import json
 import threading
 
+import fsspec
 import pytest
 
 from gazetteer.core.jobs import run_jobs
 from gazetteer.data.lineage.following import follow_logs, read_logs
+from gazetteer.data.lineage.jobs import job_detail
 from gazetteer.data.lineage.overview import followed_logs
 from gazetteer.data.lineage.part import PART
 from tests.support.lineage import event, pairs
@@ -75,3 +77,13 @@ def test_the_server_reads_new_files_by_itself(home, log):
         home.stopping.set()
         worker.join()
     assert pairs(home) == {"a > b"}
+
+
+def test_logs_in_a_store(home, tmp_path):
+    store, folder = fsspec.filesystem("memory"), f"bucket/{tmp_path.name}"
+    store.pipe(f"{folder}/1.json", json.dumps(event("j", ["a"], ["b"])).encode())
+    follow_logs(home, [f"memory://{folder}"])
+    store.pipe(f"{folder}/2/2.log", statement("INSERT INTO c SELECT k FROM b").encode())
+    assert read_logs(home).files == 1
+    assert pairs(home) == {"a > b", "b > c"}
+    assert job_detail(home, "j").runs[0].origin == f"memory://{folder}/1.json"

@@ -36,6 +36,7 @@ def brute_force(links, start):
 @pytest.mark.parametrize("most_kept", [500, 4])
 def test_reach_equals_a_plain_walk_as_a_graph_with_cycles_grows(home, monkeypatch, most_kept):
     monkeypatch.setattr("gazetteer.data.lineage.closure._MOST_KEPT", most_kept)
+    monkeypatch.setattr("gazetteer.data.lineage.closure._DEEP", min(most_kept, 30))
     chance, links = random.Random(most_kept), set()
     for _ in range(8):
         links |= (new := {(f"t{chance.randrange(30)}", f"t{chance.randrange(30)}") for _ in range(6)})
@@ -100,10 +101,12 @@ def test_the_graph_counts_what_it_hides_expands_and_never_overlaps(tmp_path):
     chance = random.Random(1)
     with Home(tmp_path / "home") as home:
         tangle = [(f"t{chance.randrange(12)}", f"t{chance.randrange(12)}") for _ in range(25)]
-        connect(home, [("t1", "hub"), *tangle, *(("hub", f"leaf{n}") for n in range(30))])
+        connect(home, [("t1", "hub"), ("hub", "t1"), *tangle, *(("hub", f"leaf{n}") for n in range(30))])
         centre = graph(home, "hub").nodes[0]
         assert (centre.hidden_upstream, centre.hidden_downstream) == (0, 20)
         expanded = graph(home, "hub", expand=[f"downstream:{centre.key}"] * 2)
+        beside = graph(home, "leaf0", expand=[f"downstream:{centre.key}"])
+    assert sum(node.name.startswith("leaf") for node in beside.nodes) == 16
     assert expanded.nodes[0].hidden_downstream == 0
     drawing = layout.draw(expanded)
     assert any(line.is_back for line in drawing.lines)

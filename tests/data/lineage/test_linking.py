@@ -10,6 +10,7 @@ from pyarrow import parquet
 from sqlalchemy import select
 
 from gazetteer.core.home import Home
+from gazetteer.data.clusters.corrections import merge_datasets, split_cluster
 from gazetteer.data.gc import collect_garbage
 from gazetteer.data.knowledge.editing import Edit, annotate
 from gazetteer.data.lineage.importing import receive_events
@@ -141,3 +142,14 @@ def test_partitions_that_no_scan_has_seen_roll_up_as_they_arrive(home):
         receive_events(home, [event("j", [f"/in/dt={day}/part-0.parquet"], [f"/out/sum_{day}.csv"], run=day)])
     assert pairs(home) == {"/in > /out/sum_{date}.csv"}
     assert lineage(home, "sum_2026-03-01.csv").path == "/out/sum_{date}.csv"
+
+
+def test_edges_follow_a_split_and_a_merge(home, lake):
+    scan(home, [str(lake)])
+    receive_events(home, [event(f"j{day}", [f"{lake}/orders/dt=2026-03-0{day}"], [f"out{day}"]) for day in (1, 2)])
+    split_cluster(home, "orders", "dt", ["2026-03-01"])
+    first, second = (lineage(home, name).upstream for name in ("out1", "out2"))
+    assert (len(first), len(second)) == (1, 1)
+    assert first[0].id != second[0].id
+    merge_datasets(home, [first[0].id, second[0].id])
+    assert [one.name for one in lineage(home, first[0].id).downstream] == ["out1", "out2"]

@@ -1,17 +1,23 @@
 """Each kind of log, through the real import."""
 
 import gzip
+import io
 import json
 
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pyarrow import parquet
 
 from gazetteer.core.errors import InputError
 from gazetteer.core.home import Home
+from gazetteer.data.lineage.evidence import Problem
 from gazetteer.data.lineage.facts import declared
 from gazetteer.data.lineage.importing import import_lineage
 from gazetteer.data.lineage.jobs import job_detail
+from gazetteer.data.lineage.readers.kinds import findings_of
+from gazetteer.data.lineage.readers.log import Log
 from gazetteer.data.lineage.view import lineage
 from tests.support.lineage import dataset, event, everything, learn, pairs, sources
 
@@ -103,6 +109,7 @@ def test_literals_are_stored_nowhere(tmp_path, capfd):
         f"CREATE TABLE d AS SELECT * FROM a_to PIVOT (sum(v) FOR v IN ('{SECRET}', {NUMBER}))",
         f"COPY e FROM 's3://key:{SECRET}@bucket/e.csv?token={SECRET}' CREDENTIALS '{SECRET}'",
         f"COPY e TO PROGRAM 'mail {SECRET}'",
+        f"CREATE TABLE p AS SELECT * FROM postgres_scan('password={SECRET}', 's', 't')",
         f"CREATE USER u PASSWORD '{SECRET}'",
         f"SELEC '{SECRET}' FORM {NUMBER}",
         f"CREATE TABLE f AS SELECT '{SECRET}",
@@ -115,7 +122,7 @@ def test_literals_are_stored_nowhere(tmp_path, capfd):
             learn(fresh, "event.json", event("g", ["g_from"], ["g_to"], **sql)),
             learn(fresh, "cut.jsonl", f'{{"query": "SELECT 1"}}\n{{"query": "SELECT \'{SECRET}\n'),
         ]
-        assert (reports[0].statements, reports[0].unparsed, reports[3].skipped) == (9, 2, 1)
+        assert (reports[0].statements, reports[0].unparsed, reports[3].skipped) == (10, 2, 1)
         assert {"s3://bucket/e.csv > e", "a_to > c", "a_to > d", "a_to > h"} <= pairs(fresh)
         assert "pin = ? AND card = ?" in job_detail(fresh, "g").statements[0].sql
         kept = repr(reports) + repr(everything(fresh)) + "".join(capfd.readouterr())
@@ -240,9 +247,27 @@ def test_importing_again_changes_nothing(home):
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not text"),
         (gzip.compress(b"select 1;" * 999)[:30], "cut off"),
         ("time,job,user,action,path\n03/04/2026 10:00,j,u,read,/a\n", "day or the month first"),
+        ('{"eventTime": "2026-03-01T02:00:00Z", "job": {}}', "line 1: The event has no job"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_that_cannot_be_used_says_why(home, content, cause):
     with pytest.raises(InputError, match=cause):
         learn(home, "bad", content)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(
+    st.sampled_from([*LOGS, "event"]),
+    st.integers(0, 300),
+    st.integers(0, 20),
+    st.text("\"'{}[],:\n\t #9a\0", max_size=4),
+)
+def test_a_damaged_log_gives_findings_or_a_message(kind, place, cut, inserted):
+    text = LOGS[kind](COPY.format("x")) if kind in LOGS else json.dumps(event("j", ["a"], ["b"]))
+    damaged = (text[:place] + inserted + text[place + cut :]).encode()
+    try:
+        findings = list(findings_of(Log("/log", io.BytesIO(damaged), len(damaged), 0)))
+    except InputError as error:
+        findings = [Problem("", str(error))]
+    assert not any(SECRET in finding.reason for finding in findings if isinstance(finding, Problem))

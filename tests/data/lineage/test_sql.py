@@ -86,6 +86,7 @@ COLUMNS = [
     ("with m as (delete from b returning *) insert into t select * from m", "b.id>t.p b.z>t.q"),
     ("with m as (insert into t select * from b returning p) select p from m", "b.id>t.p b.z>t.q"),
     ("select x into n from a", "a.x>n.x"),
+    (f"create table n as with {'a as (select * from a, a), ' * 40} c as (select 1) select * from a", ""),
     ("create temp table s as select x k from a; create table n as select * from s", "a.x>n.k"),
     (
         "create temp table s (k int, j int) on commit drop; insert into s select x, y from a;"

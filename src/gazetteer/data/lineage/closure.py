@@ -12,6 +12,8 @@ from gazetteer.data.lineage.tables import closures, edges
 Direction: TypeAlias = Literal["upstream", "downstream"]
 DIRECTIONS: tuple[Direction, Direction] = ("upstream", "downstream")
 KEPT_HOPS = 3
+# Past this many hops, one query for all the remaining edges is quicker than one for each hop.
+_DEEP = 30
 # Around a hub, kept closures would grow with the square of the graph.
 _MOST_KEPT = 500
 # For more edges than this, it is quicker to drop every closure than to find those that they touch.
@@ -27,8 +29,22 @@ def ends(direction: Direction) -> tuple[Column[int], Column[int]]:
 def reach(connection: Connection, dataset_id: int, direction: Direction, hops: int | None = None) -> dict[int, int]:
     """Each dataset that can be reached, with its fewest hops, nearest first. A cycle never adds the start itself."""
     kept = connection.scalar(select(closures.c[direction]).where(closures.c.dataset_id == dataset_id)) or []
-    levels = _walk([[dataset_id], *kept[:hops]], lambda level: neighbours(connection, level, direction), hops)
+    levels = [[dataset_id], *kept[:hops]]
+    _walk(levels, lambda level: neighbours(connection, level, direction), min(hops or _DEEP, _DEEP))
+    if levels[-1] and len(levels) <= (hops or len(levels)):
+        adjacent = _all_beyond(connection, levels[-1], direction)
+        _walk(levels, lambda level: {end for start in level for end in adjacent[start]}, hops)
     return {found: hop for hop, level in enumerate(levels) if hop for found in level}
+
+
+def _all_beyond(connection: Connection, ids: Collection[int], direction: Direction) -> defaultdict[int, list[int]]:
+    near, far = ends(direction)
+    found = select(near.label("id")).where(among(connection, near, ids)).cte(recursive=True)
+    found = found.union(select(far).join(found, near == found.c.id))
+    adjacent = defaultdict(list)
+    for start, end in connection.execute(select(near, far).where(near.in_(select(found.c.id)))).all():
+        adjacent[start].append(end)
+    return adjacent
 
 
 def around(connection: Connection, ids: Iterable[int], direction: Direction, hops: int) -> set[int]:

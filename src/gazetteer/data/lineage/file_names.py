@@ -88,7 +88,8 @@ class Files:
         if not glob and _FILE_ENDING.search(path):
             return set()
         start = path[: glob.start()] if glob else path
-        within = datasets.c.path.between(start + ("" if glob else "#"), start + ("\U0010ffff" if glob else "0"))
+        low, high = (start, f"{start}\U0010ffff") if glob else (f"{start}#", f"{start}0")  # "/" lies between these
+        within = (datasets.c.path >= low) & (datasets.c.path < high)
         rows = self._connection.execute(select(datasets.c.id, datasets.c.path).where(within, _IS_FOUND))
         found = {key for key, other in rows if _expression(path).match(other)}
         return found if len(found) <= _MOST_ENTRIES else set()

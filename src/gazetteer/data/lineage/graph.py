@@ -1,6 +1,6 @@
 """A readable part of the graph around a dataset or a column. Any node's hidden neighbours can be asked for."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import TypeAlias
 
@@ -14,6 +14,7 @@ from gazetteer.data.analysers.profiles import sensitive_columns
 from gazetteer.data.lineage.closure import DIRECTIONS, Direction, ends
 from gazetteer.data.lineage.columns import ColumnWalker
 from gazetteer.data.lineage.entries import Entry, entries, entry_of
+from gazetteer.data.lineage.naming import any_name
 from gazetteer.data.lineage.tables import edges, jobs
 
 #: A dataset's id, with a column or without.
@@ -21,12 +22,15 @@ Key: TypeAlias = tuple[int, str]
 Adjacent: TypeAlias = Callable[[Collection[Key], Direction], dict[Key, list[Key]]]
 MOST_NODES = 250
 # By hop: how many neighbours of a node are shown unasked, and how many nodes that hop may have in all.
-_SHOWN, _ROOM = (10, 5, 3), 12
+_SHOWN, _ROOM = (10, 5, 3, 3), 12
 _MORE = 15
 
 
 class GraphNode(Entry):
     key: str
+    #: The two lines on its box.
+    label: str
+    place: str
     column: str | None
     sensitive: str | None
     hidden_upstream: int
@@ -50,9 +54,9 @@ def graph(home: Home, wanted: str | int, column: str | None = None, expand: Sequ
     with home.read() as connection:
         entry = entry_of(connection, wanted)
         adjacent, start = _columns(connection, entry, column) if column else (_tables(connection), (entry.id, ""))
-        shown = {start: None}
-        for direction in DIRECTIONS:
-            _grow(shown, adjacent, direction, Counter(expand))
+        shown = _nearest(start, adjacent)
+        for request in expand:
+            _expand(shown, adjacent, request)
         return _graph(connection, list(shown), adjacent)
 
 
@@ -100,21 +104,25 @@ def checked_column(connection: Connection, entry: Entry, column: str) -> Key:
     return entry.id, spelled or column
 
 
-def _grow(shown: dict[Key, None], adjacent: Adjacent, direction: Direction, asked: Counter[str]) -> None:
-    """Walks one way from the centre, and also from any node that was asked to show more this way."""
-    level, visited, hop = [next(iter(shown))], set[Key](), 0
-    while level:
-        visited.update(level)
-        following: dict[Key, None] = {}
-        room = _ROOM
-        for key, neighbours in adjacent(level, direction).items():
-            unasked = min(_SHOWN[hop], room) if hop < len(_SHOWN) else 0
-            count = min(unasked + _MORE * asked[f"{direction}:{_text(key)}"], MOST_NODES - len(shown))
-            new = [other for other in neighbours if other not in shown][:count]
-            shown |= dict.fromkeys(new)
-            following |= {other: None for other in neighbours if other in shown and other not in visited}
-            room -= min(len(new), unasked)
-        level, hop = list(following), hop + 1
+def _nearest(start: Key, adjacent: Adjacent) -> dict[Key, None]:
+    """Two hops each way, or four where the graph goes only one way."""
+    shown = {start: None}
+    ways = [direction for direction in DIRECTIONS if adjacent([start], direction)[start]]
+    for direction in ways:
+        level = [start]
+        for each in _SHOWN[: len(_SHOWN) // len(ways)]:
+            found = adjacent(level, direction).values()
+            new = [key for neighbours in found for key in [key for key in neighbours if key not in shown][:each]]
+            level = list(dict.fromkeys(new))[:_ROOM]
+            shown |= dict.fromkeys(level)
+    return shown
+
+
+def _expand(shown: dict[Key, None], adjacent: Adjacent, request: str) -> None:
+    for direction in DIRECTIONS:
+        for key in [key for key in shown if f"{direction}:{_text(key)}" == request]:
+            hidden = [other for other in adjacent([key], direction)[key] if other not in shown]
+            shown |= dict.fromkeys(hidden[: min(_MORE, MOST_NODES - len(shown))])
 
 
 def _graph(connection: Connection, keys: list[Key], adjacent: Adjacent) -> Graph:
@@ -129,6 +137,7 @@ def _graph(connection: Connection, keys: list[Key], adjacent: Adjacent) -> Graph
     nodes = [
         GraphNode(
             **known[key[0]].model_dump(),
+            **_caption(known[key[0]], key[1]),
             key=_text(key),
             column=key[1] or None,
             sensitive=_sensitivity(sensitive.get(key[0], {}), key[1]),
@@ -145,3 +154,12 @@ def _graph(connection: Connection, keys: list[Key], adjacent: Adjacent) -> Graph
 
 def _sensitivity(kinds: dict[str, str], column: str) -> str | None:
     return kinds.get(column) if column else ", ".join(sorted(set(kinds.values()))) or None
+
+
+def _caption(entry: Entry, column: str) -> dict[str, str]:
+    """A table goes by its own name, above its schema, and a file by its name, above its last folders."""
+    above, label = entry.path.rpartition(entry.name)[0] or entry.path.rpartition("/")[0], entry.name
+    place = "/".join(above.strip("/#").split("/")[-2:])
+    if entry.storage != "file" and "." in label and not any_name(label).is_file:
+        place, _, label = label.rpartition(".")
+    return {"label": column, "place": label} if column else {"label": label, "place": place}

@@ -44,10 +44,9 @@ def import_lineage(
             except OSError as error:
                 intake.fail(file.path, error)
     report = intake.report
-    if not (report.events or report.statements or report.accesses) and report.failed == len(files):
-        raise InputError(
-            "\n".join(f"Cannot import {problem.file}: {problem.reason}" for problem in report.problems[:10])
-        )
+    if not intake.has_learnt and (report.skipped or report.failed == len(files)):
+        places = [(", ".join(filter(None, (one.file, one.place))), one.reason) for one in report.problems[:10]]
+        raise InputError("\n".join(f"Cannot import {place}: {reason}" for place, reason in places))
     return report
 
 

@@ -44,6 +44,8 @@ class Imported(Model):
 class Intake:
     def __init__(self, home: Home, progress: Progress = silent) -> None:
         self.report = Imported()
+        #: Whether any log gave more than problems.
+        self.has_learnt = False
         self._home, self._progress, self._parser = home, progress, Parser(home)
         self._runs: list[Run] = []
         self._declarations: list[Declaration] = []
@@ -74,6 +76,7 @@ class Intake:
         return reason
 
     def _sort(self, finding: Finding, origin: str, statements: list[Statement]) -> None:
+        self.has_learnt |= not isinstance(finding, Problem)
         if isinstance(finding, Statement):
             statements.append(finding)
         elif isinstance(finding, Access):

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from gazetteer.data.lineage.graph import Graph, GraphEdge, GraphNode
 
 WIDTH, HEIGHT = 176, 48
-_LAYER_GAP, _ROW_GAP, _LANE, _MARGIN = 60, 14, 6, 24
+_LAYER_GAP, _ROW_GAP, _LANE, _MARGIN = 48, 14, 6, 20
 _SWEEPS = 4
 #: A node's key or, where an edge passes through a layer, its source and that layer.
 Slot: TypeAlias = str | tuple[str, int]

@@ -13,6 +13,7 @@ from gazetteer.data.lineage.sql.dialects import candidates
 from gazetteer.data.lineage.sql.masking import split
 
 _HEAD = 1 << 16
+_CONTROL = re.compile("[\x01-\x08\x0e-\x19]")
 _JSON_LINE = re.compile(r'(?m)^\{.*\}\s*\n\{|^[^\s{\[].*\{.*"eventTime"')
 _SQL = re.compile(
     r"(?is)(?:\s|--[^\n]*\n|#[^\n]*\n|/\*.*?\*/)*+(?:\\[a-z]|begin\s*;|(?:select|with|insert|update|delete|merge|create"
@@ -29,8 +30,8 @@ class Kind(NamedTuple):
 def kind_of(log: Log) -> Kind:
     if log.bytes_at(0, 4) == b"PAR1":
         return Kind(rows.read_parquet)
-    head = next(log.blocks(_HEAD)).decode(errors="replace").replace("\r\n", "\n")
-    if "\0" in head.lstrip("\0")[:1000]:
+    head = next(filter(None, log.blocks(_HEAD)), b"").decode(errors="replace").replace("\r\n", "\n")
+    if len(_CONTROL.findall(head)) > max(len(head) / 100, 2):
         raise InputError("It is not text. Save the log as text, CSV, JSON or Parquet.")
     opening = head.lstrip()[:200]
     if opening.startswith("{"):

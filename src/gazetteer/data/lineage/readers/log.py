@@ -8,13 +8,34 @@ from typing import Any, BinaryIO
 
 from gazetteer.core.compression import Unpacked, compression_of
 from gazetteer.core.errors import InputError
-from gazetteer.core.text import Readable, Utf8Reader
+from gazetteer.core.text import Utf8Reader
 from gazetteer.data.lineage.evidence import Job, words
 
 #: Of a script, a JSON document or a single line, unpacked.
 LARGEST_DOCUMENT = 512 << 20
 _BLOCK = 1 << 20
 _CLIENTS = ("psql", "[unknown]", "pgadmin", "dbeaver", "datagrip", "postgresql jdbc driver")
+
+
+class _Beginning(io.RawIOBase):
+    """A file that seems to end early, so that what is being appended to it stays unseen."""
+
+    def __init__(self, file: BinaryIO, end: int) -> None:
+        self._file, self._end = file, end
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0, /) -> int:
+        return self._file.seek(self._end + offset) if whence == io.SEEK_END else self._file.seek(offset, whence)
+
+    def readinto(self, buffer: Any, /) -> int:
+        data = self._file.read(max(0, min(len(buffer), self._end - self._file.tell())))
+        buffer[: len(data)] = data
+        return len(data)
 
 
 @dataclass
@@ -42,16 +63,16 @@ class Log:
 
     def up_to_end(self) -> BinaryIO:
         self.file.seek(0)
-        return self.file if self.end is None else io.BytesIO(self.file.read(self.end))
+        return self.file if self.end is None else io.BufferedReader(_Beginning(self.file, self.end))
 
     def blocks(self, size: int = _BLOCK) -> Iterator[bytes]:
         """Unpacked, and in UTF-8."""
-        compression = compression_of(self.bytes_at(0, 16))
-        self.file.seek(self.start)
-        stream: Readable = Unpacked(self.file, compression) if compression else self.file
-        reader, left = Utf8Reader(stream), (self.end or 0) - self.start
-        while not reader.at_end and (self.end is None or reader.bytes_read < left):
-            yield reader.read(size if self.end is None else min(size, left - reader.bytes_read))
+        compression, file = compression_of(self.bytes_at(0, 16)), self.up_to_end()
+        file.seek(self.start)
+        reader = Utf8Reader(Unpacked(file, compression) if compression else file)
+        while not reader.at_end:
+            # A log that was truncated while it was open starts with NULs.
+            yield reader.read(size).replace(b"\0", b"")
 
     def lines(self) -> Iterator[tuple[int, str]]:
         number, rest = self.line, bytearray()

@@ -9,7 +9,10 @@ from sqlglot import exp
 from gazetteer.data.lineage.sql.plan import Mention, Node, Shape, item, select
 from gazetteer.data.lineage.sql.rewrites import FILE_TABLE
 
-_FILE_FUNCTION = re.compile(r"read_?\w+|\w+_scan|st_read")
+# Not `postgres_scan` and its like, whose first argument may hold a password.
+_FILE_FUNCTION = re.compile(
+    r"read_?(?:parquet|csv|json|ndjson|xlsx|avro|arrow|text|blob|files)\w*|(?:parquet|delta|iceberg)_scan|st_read"
+)
 _FILE_FORMATS = {"parquet", "csv", "json", "orc", "avro", "delta", "text"}
 _NUMBERED = re.compile(rf"(?:\?|{FILE_TABLE})(\d+)")
 _UPPER_CASE_DIALECTS = {"snowflake", "oracle"}
@@ -111,7 +114,7 @@ class Queries:
         function = table.this
         if not isinstance(function, exp.Func):
             is_cte = not table.db and table.name.lower() in self._ctes
-            if not is_cte and not table.name:
+            if table.name in ("", "?"):
                 return _NOTHING
             return {"cte": table.name.lower()} if is_cte else self.read(self.mention(table))
         called = function.name if isinstance(function, exp.Anonymous) else function.key
@@ -189,7 +192,8 @@ class Queries:
                 "rename": {c.this.name.lower(): self.name(c.args["alias"]) for c in star.args.get("rename") or ()},
             }
         if isinstance(node, exp.Alias):
-            return self.item(self.name(node.args["alias"]), node.this)
+            # An alias that was written as a string is masked like any other.
+            return self.item(None if node.alias.startswith("?") else self.name(node.args["alias"]), node.this)
         named = node
         while isinstance(named, exp.Cast | exp.Paren):
             named = named.this

@@ -1,6 +1,7 @@
 """Parses shapes of statements. This runs in the sandbox."""
 
 import logging
+import re
 from typing import Any
 
 import sqlglot
@@ -8,7 +9,7 @@ from sqlglot import exp
 
 from gazetteer.data.lineage.sql.plan import Mention, Node, Shape, item, select, write
 from gazetteer.data.lineage.sql.queries import Queries
-from gazetteer.data.lineage.sql.rewrites import plain
+from gazetteer.data.lineage.sql.rewrites import FILE_TABLE, plain
 
 _LONGEST_KEPT_SQL = 20_000
 _ALL = {"star": ""}
@@ -54,7 +55,9 @@ def _steps(tree: Any) -> list[exp.Expr]:
 def _shape(tree: exp.Expr, dialect: str, *, is_guess: bool) -> Shape:
     shape = Shape()
     _Statement(shape, dialect).plan(tree)
-    shape.sql = _without_literals(tree, dialect, is_guess)[:_LONGEST_KEPT_SQL]
+    sql = _without_literals(tree, dialect, is_guess)[:_LONGEST_KEPT_SQL]
+    sql = re.sub(rf"(?s)^CREATE TABLE {FILE_TABLE}\d+ AS\s(.*)", r"COPY (\1) TO ?", sql)
+    shape.sql = re.sub(rf"{FILE_TABLE}\d+", "?", sql)
     return shape
 
 

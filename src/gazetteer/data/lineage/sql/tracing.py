@@ -9,6 +9,8 @@ from gazetteer.data.lineage.sql.plan import TEMPORARY, Node, Program
 Origin: TypeAlias = tuple[str, str]
 EVERY = "*"
 _ROUNDS_OF_RECURSION = 3
+# Each `SELECT * FROM a, a` doubles the columns, and no database allows this many.
+_MOST_COLUMNS = 100_000
 
 
 class Field(NamedTuple):
@@ -28,6 +30,8 @@ class Field(NamedTuple):
 
 class Relation:
     def __init__(self, fields: Sequence[Field], table: str | None = None) -> None:
+        if len(fields) > _MOST_COLUMNS:
+            raise OverflowError
         self.fields, self.table = list(fields), table
         self.known = {field.name.lower(): field for field in reversed(fields) if field.name and field.name != EVERY}
         self.unknown = [field for field in fields if field.name == EVERY]
@@ -114,7 +118,10 @@ def trace(program: Program, schema_of: Callable[[str], Sequence[str] | None]) ->
         tables: list[str] = statement["tables"]
         for write in statement["writes"]:
             table, creates = tables[write["table"]], write["by"] == "creating"
-            rows = _Tracer([relation_of(name) for name in tables]).query(write["query"], {}, None)
+            try:
+                rows = _Tracer([relation_of(name) for name in tables]).query(write["query"], {}, None)
+            except (OverflowError, RecursionError):
+                rows = Relation([])
             fields = _assigned(write, rows, relation_of(table))
             if table.startswith(TEMPORARY):
                 before = None if creates else temporary.get(table)
