@@ -194,7 +194,7 @@ function figureOf(element, width, height, extra = {}) {
     legend: { orientation: "h", x: 0, y: -0.12, yanchor: "top", itemclick: false, itemdoubleclick: false },
     hoverlabel: { bgcolor: colour("surface"), bordercolor: colour("line"), font: { color: colour("text") }, namelength: 40 },
   };
-  layout.xaxis.nticks = Math.max(2, Math.floor((width - 80) / 90));
+  layout.xaxis.nticks = Math.max(3, Math.floor((width - 60) / 70));
   return { spec, data, layout: { ...themed, ...layout } };
 }
 
