@@ -1,4 +1,4 @@
-"""Teams and monitors for the samples, and a few nights on which the shop's pipelines went wrong."""
+"""Teams and monitors for the samples, and a night on which the shop's pipelines went wrong."""
 
 import os
 import time
@@ -13,7 +13,7 @@ from gazetteer.core.monitors.tables import alerts, monitors
 from gazetteer.data.teams.definitions import Definition, save_team
 from gazetteer.news.dashboard.saved import list_saved
 from gazetteer.wiring.monitors.checking import check
-from gazetteer.wiring.monitors.managing import NewMonitor, accept_change, accept_suggestions, add_monitor, mute
+from gazetteer.wiring.monitors.managing import NewMonitor, accept_change, accept_suggestions, add_monitors, mute
 from gazetteer.wiring.news_datasets import mirror_news
 
 _TEAMS = (
@@ -26,12 +26,18 @@ _TEAMS = (
     Definition(
         name="Analytics",
         description="Builds the marts and the board's figures.",
-        owners=("analytics",),
+        owners=("growth",),
         paths=("marts", "exports"),
         searches=("column:revenue",),
         links=("Data platform",),
     ),
-    Definition(name="Finance", description="Budgets, and turnover by store.", paths=("finance",), links=("Analytics",)),
+    Definition(
+        name="Finance",
+        description="Budgets, and turnover by store.",
+        owners=("finance",),
+        paths=("finance",),
+        links=("Analytics",),
+    ),
     Definition(
         name="Media desk", description="Follows the news.", searches=("tag:news",), links=("Rising words /news/rising",)
     ),
@@ -44,16 +50,20 @@ def watch_samples(home: Home, lake: Path) -> None:
     for team in _TEAMS:
         save_team(home, team)
     orders, clicks = (str(lake / folder) for folder in ("warehouse/orders", "events/clicks"))
-    for kind, subject in (("size", orders), ("freshness", orders), ("shards", clicks), ("size", clicks)):
-        add_monitor(home, NewMonitor(kind=kind, subject=subject))
     accept_suggestions(home, str(lake / "marts/daily_revenue"))
-    accept_change(home, add_monitor(home, NewMonitor(kind="missing_partition", subject=orders)).id)
-    add_monitor(home, NewMonitor(kind="freshness", subject="newsletter.csv", max="7d"))
-    mute(home, add_monitor(home, NewMonitor(kind="freshness", subject="Umsatz Filialen.csv", max="31d")).id, "2w")
-    for query in list_saved(home).queries:
-        add_monitor(home, NewMonitor(kind="surge", subject=query.id))
-    for kind, column in (("rows", ""), ("schema", ""), ("null_share", "customer_id"), ("value_range", "amount")):
-        add_monitor(home, NewMonitor(kind=kind, subject=orders, column=column))
+    wanted = [
+        NewMonitor(kind="missing_partition", subject=orders),
+        NewMonitor(kind="freshness", subject="Umsatz Filialen.csv", max="31d"),
+        NewMonitor(kind="freshness", subject="newsletter.csv", max="7d"),
+        *(NewMonitor(kind=kind, subject=orders) for kind in ("freshness", "size", "rows", "schema")),
+        NewMonitor(kind="null_share", subject=orders, column="customer_id"),
+        NewMonitor(kind="value_range", subject=orders, column="amount"),
+        *(NewMonitor(kind=kind, subject=clicks) for kind in ("shards", "size")),
+        *(NewMonitor(kind="surge", subject=query.id) for query in list_saved(home).queries),
+    ]
+    known_gap, late_report, *_ = add_monitors(home, wanted)
+    accept_change(home, known_gap)
+    mute(home, late_report, "2w")
     _spread_alerts(home)
     _spoil_last_night(Path(orders))
     check(home)

@@ -72,7 +72,7 @@ def _blocking(outlet: Row[Any]) -> Verdict:
     is_open = outlet.state != "blocked"
     # The problem starts with a URL, whose query may hold a key.
     reason = (outlet.problem or "").partition(": ")[2]
-    return Verdict(passes_if(is_open), "It lets the crawler in." if is_open else f"It refuses the crawler: {reason}")
+    return Verdict(passes_if(is_open), "It lets the crawler in." if is_open else reason or "It refuses the crawler.")
 
 
 def _silence(watch: Watch, outlet: Row[Any], everything: "Selection") -> Verdict:

@@ -8,14 +8,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 from math import exp, log, sqrt
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple
 
 HOUR, DAY, WEEK = 3600, 86_400, 604_800
 #: A new level that lasts this many versions becomes the normal one.
 LASTING = 7
 FEWEST_POINTS = 5
-_ERRORS_KEPT = 28
 #: The range is never narrower than this share of the figure, to either side.
 _LEAST_MARGIN = 0.08
 
@@ -64,46 +63,53 @@ class _Guesser:
 
     def learn(self, values: list[float], point: Point, guess: float | None) -> None:
         if guess is not None:
-            self.errors = [*self.errors[1 - _ERRORS_KEPT :], abs(log((point.value + 1) / (guess + 1)))]
+            self.errors.append(abs(log((point.value + 1) / (guess + 1))))
         if len(values) >= self.width:
             self.steps[self.slot(point.at)].append(self._scaled(point.value) - self._base(values))
 
-    def margin(self) -> float:
-        """About Student's t for one in 2,000, times the errors' deviation. An old fault counts only so far."""
-        count = len(self.errors)
-        most = 6 * median(self.errors) if count >= 14 else float("inf")
-        deviation = sqrt(sum(min(error, most) ** 2 for error in self.errors) / count)
-        return deviation * min(10, 3.5 * (1 + 3 / count + 16 / count**2))
+    def score(self, week: int) -> float:
+        """Lower is better. Few errors may be small by luck."""
+        return fmean(self.errors[-2 * week :]) * (1 + 3 / len(self.errors))
+
+    def margin(self, week: int) -> float:
+        """About Student's t for one in 2,000, times the errors' deviation. One old fault counts only so far."""
+        errors = sorted(self.errors[-4 * week :])
+        if (count := len(errors)) >= 14:
+            errors[-1] = errors[-2]
+        return sqrt(fmean(error**2 for error in errors)) * min(10, 3.5 * (1 + 3 / count + 16 / count**2))
 
 
 class _Follower:
     def __init__(self, gap: float, slack: float) -> None:
-        self.gap, self.slack = gap, slack
+        self.slack, self.start = slack, 0.0
         self.values: list[float] = []
-        self.guessers = [_Guesser(*way, None, lambda at: None) for way in ((1, True), (1, False), (5, True))]
-        if HOUR * 0.8 <= gap <= DAY * 1.5:
-            per_day = round(DAY / gap)
-            ways = ((1, True), (1, False), (7 * per_day, True))
-            self.guessers += [_Guesser(*way, "week", lambda at: self._tick(at) % (7 * per_day)) for way in ways]
-            if per_day > 1:
-                self.guessers.append(_Guesser(1, True, "day", lambda at: self._tick(at) % per_day))
-        self.start = 0.0
+        #: 0 if the versions are too far apart, or too close, to show a rhythm.
+        self.per_day = per_day = round(DAY / gap) if HOUR * 0.8 <= gap <= DAY * 1.5 else 0
+        self.week = week = 7 * max(1, per_day)
+        self.guessers = [_Guesser(*way, None, lambda at: None) for way in ((1, True), (1, False), (7, True))]
+        if per_day:
+            ways = ((1, True), (1, False), (week, True))
+            self.guessers += [_Guesser(*way, "week", lambda at: self._tick(at) % week) for way in ways]
+        if per_day > 1:
+            self.guessers.append(_Guesser(1, True, "day", lambda at: self._tick(at) % per_day))
 
     def _tick(self, at: float) -> int:
         """Counted from the first point, so that a job which runs around midnight keeps its day."""
-        return round((at - self.start) / DAY * round(DAY / self.gap))
+        return round((at - self.start) / DAY * self.per_day)
 
     def expect(self, at: float) -> Range | None:
+        # The first two guessers speak from the start. The others wait until they have met a whole week.
         ready = [
-            (sum(errors[-14:]) / len(errors[-14:]) * (1 + 3 / len(errors)), number, guess)
+            (guesser.score(self.week), number, guess)
             for number, guesser in enumerate(self.guessers)
-            if len(errors := guesser.errors) >= FEWEST_POINTS - 2
+            if len(guesser.errors)
+            >= (FEWEST_POINTS - 2 if number < 2 else self.week * 5 // 7 if guesser.rhythm else self.week)
             and (guess := guesser.guess(self.values, at)) is not None
         ]
         if not ready:
             return None
         _, number, guess = min(ready)
-        margin = min(self.guessers[number].margin(), 10)
+        margin = min(self.guessers[number].margin(self.week), 10)
         least = max(guess * _LEAST_MARGIN, self.slack)
         low, high = (guess + 1) * exp(-margin) - 1, (guess + 1) * exp(margin) - 1
         return Range(max(0.0, min(low, guess - least)), guess, max(high, guess + least), self.guessers[number].rhythm)
@@ -127,22 +133,33 @@ def forecast(points: Sequence[Point], *, slack: float = 0, accepted: Collection[
     """`slack` is a difference too small to matter. `accepted` has the places of points that set a new level."""
     gap = median([after.at - before.at for before, after in pairwise(points)] or [0])
     follower, ranges, odd = _Follower(gap, slack), list[Range | None](), 0
+    surprises: list[Point] = []
     for place, point in enumerate(points):
-        is_first_week = len(follower.guessers) > 3 and point.at - points[0].at < WEEK + gap / 2
+        is_first_week = follower.per_day and point.at - points[0].at < WEEK + gap / 2
         # Until a weekend has been seen, nothing says what one is like.
         expected = None if is_first_week and _is_weekend(point.at) else follower.expect(point.at)
-        odd = odd + 1 if expected and not expected.holds(point.value) else 0
-        if expected and odd and (odd > LASTING or place in accepted):
-            follower.move((point.value + 1) / (expected.expected + 1))
-            follower.learn(point, is_real=False)
-            odd, expected = 0, None
-        elif expected and odd and not is_first_week:
-            follower.learn(Point(point.at, expected.expected), is_real=False)
-        else:
-            follower.learn(point)
         ranges.append(expected)
+        if expected is None or expected.holds(point.value):
+            follower.learn(point)
+            odd = 0
+            continue
+        odd, ratio = odd + 1, (point.value + 1) / (expected.expected + 1)
+        if odd > LASTING or place in accepted:
+            follower.move(ratio)
+            follower.learn(point, is_real=False)
+            odd, ranges[-1] = 0, None
+        elif is_first_week or _recurs(surprises, Point(point.at, ratio), gap):
+            follower.learn(point)
+        else:
+            follower.learn(Point(point.at, expected.expected), is_real=False)
+        surprises.append(Point(point.at, ratio))
     following = follower.expect(_next_time(points, gap)) if points else None
     return Forecast(ranges, following, _growth(follower.values))
+
+
+def _recurs(surprises: list[Point], new: Point, gap: float) -> bool:
+    """Much the same surprise as a week before is a new rhythm. The points' values are ratios to what was expected."""
+    return any(abs(new.at - WEEK - at) < gap / 2 and abs(log(new.value / ratio)) < 0.2 for at, ratio in surprises)
 
 
 def _is_weekend(at: float) -> bool:

@@ -1,10 +1,12 @@
 """Size, rows and shard count."""
 
+from itertools import groupby
+
 from gazetteer.core.display import percent
 from gazetteer.core.monitors.forecast import FEWEST_POINTS, Forecast, Point, Range, forecast
 from gazetteer.core.monitors.kinds import KINDS, spelled, spelled_range
 from gazetteer.core.monitors.watching import Measure, Verdict, Watch, passes_if
-from gazetteer.data.monitors.evidence import Evidence
+from gazetteer.data.monitors.evidence import Evidence, Version
 
 #: What follows the figure, and a difference too small to matter.
 _AMOUNTS = {"size": ("", 64), "rows": (" rows", 2), "shards": (" files", 0.5)}
@@ -12,7 +14,7 @@ _AMOUNTS = {"size": ("", 64), "rows": (" rows", 2), "shards": (" files", 0.5)}
 
 def judge_amount(watch: Watch, evidence: Evidence) -> Verdict:
     (noun, slack), unit = _AMOUNTS[watch.kind], KINDS[watch.kind].unit
-    known = [version for version in evidence.complete if getattr(version, watch.kind) is not None]
+    known = _known(evidence.complete, watch.kind)
     if not known or known[-1] is not evidence.complete[-1]:
         return Verdict("waiting", "The newest version has not been counted.")
     points = [Point(version.at, getattr(version, watch.kind)) for version in known]
@@ -44,6 +46,17 @@ def judge_amount(watch: Watch, evidence: Evidence) -> Verdict:
     if learnt.next and learnt.next.low:
         verdict.expectation = _expectation(learnt, learnt.next, watch.kind)
     return verdict
+
+
+def _known(versions: list[Version], kind: str) -> list[Version]:
+    """Back to the first long stretch without the figure. Before that are a scan's samples, which are no series."""
+    known: list[Version] = []
+    for is_known, run in groupby(reversed(versions), lambda version: getattr(version, kind) is not None):
+        if is_known:
+            known += run
+        elif len(list(run)) > 2:
+            break
+    return known[::-1]
 
 
 def _expectation(learnt: Forecast, following: Range, kind: str) -> str:

@@ -43,7 +43,7 @@ def suggest(home: Home, wanted: str | int, *, viewer: Viewer = OWNER) -> Suggest
         evidence = evidence_of(home, connection, find(connection, wanted).dataset.id)
         dataset = evidence.dataset
         present = select(monitors.c["kind", "column"]).filter_by(subject_type="dataset", subject_id=dataset.id)
-        taken = set(connection.execute(present).tuples())
+        taken = set(map(tuple, connection.execute(present)))
         is_open = may_see_content(connection, viewer, dataset) and not annotation_of(connection, dataset.id).sensitive
         found = [
             suggestion
@@ -68,8 +68,9 @@ def _candidates(evidence: Evidence) -> Iterator[tuple[str, str]]:
 def _try(watch: Watch, evidence: Evidence) -> Suggestion | None:
     verdict = JUDGES[watch.kind](watch, evidence)
     reason, past = verdict.expectation, verdict.series[:-1]
-    if watch.kind == "rows" and not reason and evidence.unread() and _try(Watch("size", watch.subject_id), evidence):
-        reason = "Its size is regular, so its rows should be too. The latest partitions will be read to learn them."
+    if watch.kind == "rows" and evidence.unread():
+        is_regular = _try(Watch("size", watch.subject_id), evidence) is not None
+        reason = "Its size is regular, so its rows should be too. The latest partitions will be read." * is_regular
     if not reason or sum(measure.failed for measure in past) > max(1, _MOST_FAILED * len(past)):
         return None
     return Suggestion(

@@ -18,14 +18,16 @@ _GAPS_NAMED = 5
 
 def judge_freshness(watch: Watch, evidence: Evidence) -> Verdict:
     times = sorted({version.at for version in evidence.versions})
-    changed_at = evidence.dataset.modified_at or max(times, default=None)
-    if changed_at is None or (watch.high is None and len(times) < FEWEST_TIMES):
+    # A database's tables have no times, and are read again when they change.
+    changed_at = evidence.dataset.modified_at or max([*times, evidence.dataset.read_at or 0])
+    if not changed_at or (watch.high is None and len(times) < FEWEST_TIMES):
         return Verdict("waiting", f"It takes {FEWEST_TIMES} changes to learn its pace, and there are {len(times)}.")
     allowed = allowed_gap(times) if watch.high is None else watch.high * HOUR
     is_fresh = evidence.as_of - changed_at <= allowed
     due = f"{'is' if is_fresh else 'was'} due within {duration(allowed)}"
     verdict = Verdict(passes_if(is_fresh), f"It last changed at {moment(changed_at)}, and the next change {due}.")
-    if len(times) >= FEWEST_TIMES and (gap := usual_gap(times)) >= 600 and _is_current(evidence, changed_at, gap):
+    gap = usual_gap(times) if len(times) >= FEWEST_TIMES else 0
+    if gap >= 600 and _is_current(evidence, times[-1] + (evidence.delay or 0), gap):
         verdict.expectation = f"It changes about every {duration(gap)}, so the next is due within {duration(allowed)}."
     return verdict
 

@@ -1,5 +1,6 @@
 """Judges datasets' monitors."""
 
+import logging
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import groupby
@@ -35,6 +36,7 @@ JUDGES: dict[str, Callable[[Watch, Evidence], Verdict]] = {
 }
 #: These need files to be opened. The others go by the listing.
 READING_KINDS = ("rows", "schema", "null_share", "value_range", "distribution")
+log = logging.getLogger(__name__)
 
 
 class DatasetWatcher(Watcher):
@@ -61,8 +63,8 @@ class DatasetWatcher(Watcher):
             these = among(connection, datasets.c.id, {watch.subject_id for watch in watches})
             found = {row.id: row for row in connection.execute(_datasets().where(these))}
         for key, theirs in groupby(watches, lambda watch: watch.subject_id):
-            due = [w for w in theirs if w.accepting or w.fingerprint != _fingerprint(home, found[key], w.kind)]
-            if due:
+            current = _fingerprints(found[key], _as_of(home, found[key]))
+            if due := [watch for watch in theirs if watch.accepting or watch.fingerprint not in current]:
                 yield from _judge(home, key, due)
 
     def concerned(self, home: Home, ids: Collection[int]) -> dict[int, Concerned]:
@@ -89,7 +91,12 @@ def judge_one(watch: Watch, evidence: Evidence) -> Verdict:
         return Verdict("failing", "It is gone from its source.")
     if watch.kind in READING_KINDS and evidence.newest_error:
         return Verdict("failing", "Its newest version cannot be read. The dataset's page says why.")
-    return JUDGES[watch.kind](watch, evidence)
+    try:
+        return JUDGES[watch.kind](watch, evidence)
+    except (ArithmeticError, ValueError):
+        # Extreme values in one file must not keep every other monitor from being checked.
+        log.exception("The monitor %s could not be checked", watch.id)
+        return Verdict("failing", "It could not be checked. The log says why.")
 
 
 def _datasets() -> Select[Any]:
@@ -111,11 +118,12 @@ def _as_of(home: Home, dataset: Row[Any]) -> float:
     return float(dataset.listed_at) if dataset.listed_at and home.settings.rescan_minutes else time.time()
 
 
-def _fingerprint(home: Home, dataset: Row[Any], kind: str) -> str:
+def _fingerprints(dataset: Row[Any], as_of: float) -> tuple[str, str]:
+    """For a verdict that time alone cannot change, and for one that it can."""
     facts = ("stamp", "modified_at", "rows", "state", "gone_at", "read_at", "pending", "unreadable")
-    is_timed = kind in ("freshness", "missing_partition") or dataset.kind == "cluster"
     is_reached = not (dataset.source_error or dataset.unlisted)
-    return repr([*(getattr(dataset, name) for name in facts), is_reached, is_timed and _as_of(home, dataset)])
+    lasting = repr([*(getattr(dataset, name) for name in facts), is_reached])
+    return lasting, f"{lasting} at {as_of}"
 
 
 def _judge(home: Home, dataset_id: int, watches: list[Watch]) -> list[tuple[Watch, Verdict]]:
@@ -127,11 +135,13 @@ def _judge(home: Home, dataset_id: int, watches: list[Watch]) -> list[tuple[Watc
         unread = evidence.unread() if reads and is_there and dataset.kind == "cluster" else []
         is_waiting = is_there and (unread or dataset.pending)
         verdicts = [(w, judge_one(w, evidence)) for w in watches if not (is_waiting and w.kind in READING_KINDS)]
+        is_filling = len(evidence.complete) < len(evidence.versions)
     if unread:
         with home.write() as connection:
             connection.execute(update(members).where(among(connection, members.c.id, unread)).values(wanted=True))
+    lasting, timed = _fingerprints(dataset, evidence.as_of)
     for watch, verdict in verdicts:
-        verdict.fingerprint = _fingerprint(home, dataset, watch.kind)
+        verdict.fingerprint = timed if is_filling or watch.kind in ("freshness", "missing_partition") else lasting
     return verdicts
 
 

@@ -67,7 +67,7 @@ def dashboards_of(home: Home, ids: Collection[int]) -> dict[int, list[str]]:
     found: defaultdict[int, set[str]] = defaultdict(set)
     with home.read() as connection:
         named = select(annotations.c["dataset_id", "team"]).where(annotations.c.team.is_not(None))
-        pairs = list(connection.execute(named.where(among(connection, annotations.c.dataset_id, ids))).tuples())
+        pairs = [*dict(connection.execute(named.where(among(connection, annotations.c.dataset_id, ids))).all()).items()]
         pairs += [match[:2] for match in matches(connection, ruled_teams(connection), ids, owners_of(connection, ids))]
         searches = connection.execute(select(teams.c["name", "searches"])).all()
     for name, search in ((name, search) for name, theirs in searches for search in theirs):

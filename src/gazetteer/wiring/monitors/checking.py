@@ -76,7 +76,7 @@ def check(
 def judge(home: Home, which: ColumnElement[bool], progress: Progress = silent, *, patiently: bool = False) -> None:
     """A first pass says which files the monitors need. Unless `patiently`, large ones are left to background work."""
     run_checks(home, WATCHERS, which)
-    if read_watched(home, which, progress, only_small=not patiently):
+    if read_watched(home, which, progress, only_small=not patiently) or patiently:
         run_checks(home, {"dataset": WATCHERS["dataset"]}, which)
 
 

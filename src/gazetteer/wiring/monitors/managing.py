@@ -35,14 +35,14 @@ class NewMonitor(Model):
 
 def add_monitor(home: Home, new: NewMonitor, *, viewer: Viewer = OWNER) -> Monitor:
     """If the subject has one of this kind, on this column, that gets the new bounds."""
-    return show_monitor(home, _add(home, [new], viewer)[0], viewer=viewer)
+    return show_monitor(home, add_monitors(home, [new], viewer)[0], viewer=viewer)
 
 
 def accept_suggestions(home: Home, dataset: str | int, *, viewer: Viewer = OWNER) -> Monitors:
     """Adds every suggested monitor, and returns all that the dataset then has."""
     found = suggest(home, dataset, viewer=viewer)
     wanted = [NewMonitor(kind=one.kind, subject=found.id, column=one.column or "") for one in found.suggestions]
-    _add(home, wanted, viewer)
+    add_monitors(home, wanted, viewer)
     return list_monitors(home, subject_type="dataset", subject_id=found.id, viewer=viewer, limit=1000)
 
 
@@ -115,7 +115,8 @@ def _find(connection: Connection, monitor_id: int) -> Row[Any]:
     return row
 
 
-def _add(home: Home, wanted: Sequence[NewMonitor], viewer: Viewer) -> list[int]:
+def add_monitors(home: Home, wanted: Sequence[NewMonitor], viewer: Viewer = OWNER) -> list[int]:
+    """All or none. Returns their ids."""
     rows, ids = [_row(home, new, viewer) for new in wanted], []
     with home.write() as connection:
         for row in rows:
