@@ -1,4 +1,7 @@
-"""Store and index 20 million articles: their disk, and whether the last million is as fast as the first."""
+"""Store and index 20 million articles: their disk, and whether the last million is as fast as the first.
+
+The workload `trend` sets the disk beside MongoDB's, on the same articles.
+"""
 
 import time
 from collections.abc import Iterator
@@ -10,8 +13,6 @@ from gazetteer.core.home import Home
 from gazetteer.demo.articles import generate_articles
 from gazetteer.news.importing import import_frames
 
-#: As measured once with MongoDB 8.3: 3.8 GB for 20 million rows of URL, words, outlet and date, with their indexes.
-_MONGODB_BYTES = 190
 _PARTS = 20
 
 
@@ -28,8 +29,7 @@ def run(bench: Bench) -> None:
     per_article = folder_mb(bench.folder / "home") * 1e6 / (_PARTS * part)
     bench.report(f"the first {part:,}", part / seconds[0], "articles/s")
     bench.report(f"the twentieth {part:,}", 100 * seconds[0] / seconds[-1], "% of that rate", target="70")
-    peer = ("MongoDB, as recorded", _MONGODB_BYTES)
-    bench.report(f"record and index of {_PARTS * part:,}", per_article, "bytes an article", peer=peer, target="a ratio of 1")
+    bench.report(f"record and index of {_PARTS * part:,}", per_article, "bytes an article")
 
 
 def _next_rows(frames: Iterator[pl.DataFrame], rows: int) -> list[pl.DataFrame]:

@@ -96,7 +96,7 @@ def test_search_works_across_spellings_and_scripts(home):
         ("/5", "Le prix de l’or", "fr"),
         ("/6", "北京举行气候会议", "zh"),
         ("/7", "대통령은 연설했다", "ko"),
-        ("/8", "Grüne Pläne", None),
+        ("/8", "Gru\u0308ne Pläne", None),
         ("/gruene-plaene", None, "de"),
     ]
     load(home, *({"url": SITE + path, "title": title, "language": language} for path, title, language in rows))

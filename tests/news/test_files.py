@@ -96,16 +96,17 @@ def test_the_predecessor_s_dates_are_lastmods(cli, home, tmp_path):
         )
 
     lines = [
+        "// dumped in December",
         line("/un", {"$date": "2023-12-01T10:00:00Z"}, text="Une baleine"),
         line("/deux", {"$date": {"$numberLong": "1701424800000"}}),
         line("/2020/05/06/trois", "2023-12-01"),
         line("/quatre", "2023-12-01", "sitemap-2021-01-02.xml"),
-        line("/cinq", float("nan")),
+        line("/cinq", float("nan")) + ",",
         '{"url": "cut',
     ]
     (tmp_path / "dump.json.gz").write_bytes(gzip.compress("\n".join(lines).encode()))
     assert cli.json("news", "import", tmp_path / "dump.json.gz")["problems"] == [
-        "dump.json.gz: Line 6 is not a JSON object."
+        "dump.json.gz: Line 7 is not a JSON object."
     ]
     assert {url.rpartition("/")[2]: (a.outlet, a.published, a.date_source) for url, a in stored(home).items()} == {
         "un": ("Le Journal", "2023-12-01T10:00:00+00:00", "lastmod"),

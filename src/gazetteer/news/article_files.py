@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
@@ -33,6 +34,8 @@ COLUMNS = {
     "xml_source": ("xml_source",),
     "mots_in_url": ("mots_in_url",),
 }
+_REMARK = r"(?:#|//|```).*"
+_JSON_START = re.compile(rf"\ufeff?(?:\s*{_REMARK}\n)*\s*[\[{{]")
 _OUR_NAME = {alias: name for name, aliases in COLUMNS.items() for alias in aliases}
 
 
@@ -45,7 +48,7 @@ def read_batches(path: Path, problems: list[str]) -> Iterator[pl.DataFrame]:
             encoding = "utf-8-sig" if start.isascii() and b"\0" not in start else encoding_of(start) or "utf-8"
             if start.startswith(b"PAR1"):
                 yield from _parquet(file)
-            elif start.decode(encoding, "replace").lstrip("\ufeff \t\r\n")[:1] in ("{", "["):
+            elif _JSON_START.match(start.decode(encoding, "replace")):
                 yield from _json(io.TextIOWrapper(file, encoding, "replace"), problems)
             else:
                 yield from _delimited(path, problems)
@@ -112,14 +115,14 @@ def _json(lines: IO[str], problems: list[str]) -> Iterator[pl.DataFrame]:
 def _records(lines: IO[str], problems: list[str]) -> Iterator[dict[str, Any]]:
     is_first = True
     for number, line in enumerate(lines, 1):
-        if not (line := line.strip("\ufeff \t\r\n")):
+        if not (line := line.strip("\ufeff \t\r\n")) or re.match(_REMARK, line):
             continue
         if is_first and line.startswith("["):
             yield from (record for record in json.loads(line + lines.read()) if isinstance(record, dict))
             return
         is_first = False
         try:
-            record = json.loads(line)
+            record = json.loads(line.removesuffix(","))
         except ValueError:
             record = None
         if isinstance(record, dict):

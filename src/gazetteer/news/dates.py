@@ -11,6 +11,8 @@ from gazetteer.core.words import fold
 from gazetteer.news import stamps
 
 _EARLIEST_DAY = stamps.day_number(date(1800, 1, 1))
+#: Spreadsheets count days from here.
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 #: Weeklies date their issues ahead.
 _DAYS_AHEAD = 7
 
@@ -44,6 +46,9 @@ def read_date(text: str, day_first: bool | None = None) -> int | None:
     with suppress(ValueError, OverflowError):
         if re.fullmatch(r"1\d{9}(\d{3})?", text):
             return stamps.to_stamp(datetime.fromtimestamp(int(text[:10]), UTC))
+        if re.fullmatch(r"[34]\d{4}(\.\d+)?", text):
+            moment = _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text) * 86_400))
+            return stamps.to_stamp(moment.replace(tzinfo=None) if float(text) % 1 else moment.date())
         if compact := re.fullmatch(r"(\d{8})(T?\d{6}(Z|[+-]\d{4})?)?", text):
             clock = compact[2] and f"{compact[1]}T{compact[2].lstrip('T')}"
             return stamps.to_stamp(datetime.fromisoformat(clock) if clock else date.fromisoformat(text))

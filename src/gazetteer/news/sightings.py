@@ -41,6 +41,7 @@ def clean_titles(titles: pl.Series) -> pl.Series:
     titles = where(titles, "&#?[a-zA-Z0-9]+;", each(html.unescape))
     titles = titles.str.replace_all(r"(?i)</?(?:b|i|em|strong|span|p|br)\s*/?>", "")
     titles = where(titles, r"[\x00-\x1f\u00a0]|  ", lambda odd: odd.str.replace_all(r"[\s\x00-\x1f]+", " "))
+    titles = where(titles, r"[\u0300-\u036f\u1100-\u11ff\u3099\u309a]", lambda apart: apart.str.normalize("NFC"))
     return titles.str.strip_chars().str.head(MAX_TITLE_LENGTH).replace("", None)
 
 

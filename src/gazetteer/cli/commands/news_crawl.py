@@ -23,11 +23,13 @@ def crawl(
 ) -> None:
     """Read outlets' sitemaps and feeds until nothing is due. It can be stopped, and goes on where it was."""
     from gazetteer.news.crawling import crawl
+    from gazetteer.wiring.news_datasets import mirror_news
 
     first_day = since and since + {4: "-01-01", 7: "-01"}.get(len(since), "")
     home = open_home(delay=delay, crawl_since=first_day)
     with shown_progress() as progress:
         result = crawl(home, outlets or (), cycles=cycles, refresh=refresh, progress=progress)
+    mirror_news(home)
     emit(result, lambda: _describe(result))
 
 

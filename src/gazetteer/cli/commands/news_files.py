@@ -21,9 +21,12 @@ def import_articles(
 ) -> None:
     """Import articles: a `url`, and any of `published`, `title`, `language`, `outlet` and `text`."""
     from gazetteer.news.importing import import_files
+    from gazetteer.wiring.news_datasets import mirror_news
 
+    home = open_home()
     with shown_progress() as progress:
-        result = import_files(open_home(), files, day_first=day_first, progress=progress)
+        result = import_files(home, files, day_first=day_first, progress=progress)
+    mirror_news(home)
     counts = {"improved": result.improved, "set aside as no articles": result.set_aside, "with no usable URL": result.skipped}
     details = "".join(f", {count:,} {label}" for label, count in counts.items() if count)
     summary = f"Read {plural(result.rows, 'row')}: {plural(result.added, 'new article')}{details}."

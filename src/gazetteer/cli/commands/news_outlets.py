@@ -163,17 +163,23 @@ def resume(outlet: OutletName) -> None:
 def remove(outlet: OutletName, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False) -> None:
     """Remove an outlet and its articles. To keep the articles, pause it."""
     from gazetteer.news.editing import remove_outlet
+    from gazetteer.wiring.news_datasets import mirror_news
 
     if not yes and sys.stdin.isatty():
         typer.confirm("Remove the outlet and all its articles?", abort=True, err=True)
-    result = remove_outlet(open_home(), outlet)
+    home = open_home()
+    result = remove_outlet(home, outlet)
+    mirror_news(home)
     emit(result, lambda: f"Removed {result.outlet} and {plural(result.articles, 'article')}.")
 
 
 def _change(outlet: str, **changes: Any) -> None:
     from gazetteer.news.editing import OutletChanges, edit_outlet
+    from gazetteer.wiring.news_datasets import mirror_news
 
-    result = edit_outlet(open_home(), outlet, OutletChanges(**changes))
+    home = open_home()
+    result = edit_outlet(home, outlet, OutletChanges(**changes))
+    mirror_news(home)
     emit(result, lambda: _summary(result))
 
 

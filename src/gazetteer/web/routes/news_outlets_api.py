@@ -9,6 +9,7 @@ from gazetteer.core.model import Model
 from gazetteer.news import adding, crawling, editing, enlisting, outlet_facts, outlet_lists, outlets, pages
 from gazetteer.news.exporting import Format, export_chunks
 from gazetteer.web.context import ADMIN_ONLY, NO_TIME_LIMIT, CurrentHome
+from gazetteer.wiring.news_datasets import mirror_news
 
 router = APIRouter(prefix="/api/news", tags=["news"])
 
@@ -74,13 +75,17 @@ def show_outlet(home: CurrentHome, outlet_id: Id) -> outlet_facts.OutletFacts:
 @router.patch("/outlets/{outlet_id}", dependencies=ADMIN_ONLY)
 def edit_outlet(home: CurrentHome, outlet_id: Id, changes: editing.OutletChanges) -> outlets.Outlet:
     """Change, pause or resume an outlet."""
-    return editing.edit_outlet(home, outlet_id, changes)
+    edited = editing.edit_outlet(home, outlet_id, changes)
+    mirror_news(home)
+    return edited
 
 
 @router.delete("/outlets/{outlet_id}", dependencies=ADMIN_ONLY)
 def remove_outlet(home: CurrentHome, outlet_id: Id) -> editing.Removed:
     """Remove an outlet and its articles."""
-    return editing.remove_outlet(home, outlet_id)
+    removed = editing.remove_outlet(home, outlet_id)
+    mirror_news(home)
+    return removed
 
 
 @router.post("/outlets/{outlet_id}/refresh", dependencies=ADMIN_ONLY)
