@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from sqlalchemy import Connection, select
 
@@ -156,7 +156,7 @@ def _sensitivity(kinds: dict[str, str], column: str) -> str | None:
     return kinds.get(column) if column else ", ".join(sorted(set(kinds.values()))) or None
 
 
-def _caption(entry: Entry, column: str) -> dict[str, str]:
+def _caption(entry: Entry, column: str) -> dict[str, Any]:
     """A table goes by its own name, above its schema, and a file by its name, above its last folders."""
     above, label = entry.path.rpartition(entry.name)[0] or entry.path.rpartition("/")[0], entry.name
     place = "/".join(above.strip("/#").split("/")[-2:])
