@@ -8,7 +8,14 @@ pytest.register_assert_rewrite("tests.support")
 
 from tests.support.backends import settings_for  # noqa: E402
 
-pytest_plugins = ["tests.support.services", "tests.support.backends", "tests.support.commands", "tests.support.browser", "tests.support.news"]
+pytest_plugins = [
+    "tests.support.services",
+    "tests.support.backends",
+    "tests.support.commands",
+    "tests.support.scanning",
+    "tests.support.browser",
+    "tests.support.news",
+]
 
 
 @pytest.fixture(autouse=True, scope="session")

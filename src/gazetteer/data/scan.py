@@ -91,7 +91,7 @@ def scan_source(
     *,
     list_only: bool = False,
     wait: bool = True,
-    confirmed: frozenset[str] = frozenset(),
+    confirmed: str | None = None,
     progress: Progress = silent,
 ) -> int:
     """Returns how many members it opened. A listing that fails is noted on the source, and changes nothing else."""
@@ -164,7 +164,7 @@ def finish(home: Home, progress: Progress = silent) -> None:
 def confirm_listing(home: Home, wanted: str | int, *, excluded: bool = False) -> Source:
     """Accept that most of a source is really gone; or, with `excluded`, let go of what the patterns exclude."""
     source = get_source(home, wanted)
-    scan_source(home, source.id, list_only=True, confirmed=frozenset([EXCLUDED if excluded else HELD]))
+    scan_source(home, source.id, list_only=True, confirmed=EXCLUDED if excluded else HELD)
     finish(home)
     if (source := get_source(home, source.id)).error:
         raise InputError(f"{source.error} If it is gone for good, use `gazetteer data sources remove`.")

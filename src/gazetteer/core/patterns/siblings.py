@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from gazetteer.core.patterns.slots import CLOSE, OPEN, skeleton, words
+from gazetteer.core.patterns.slots import CLOSE, DOMAIN, OPEN, skeleton, words
 
 #: File names that say nothing, so that the folder names the table.
 GENERIC_NAMES = words(
@@ -29,7 +29,7 @@ def _mark_folders(files: pl.DataFrame, depth: int) -> pl.DataFrame:
     rows = rows.select("row", "path", _MARKED.str.extract_groups(shape).struct.unnest()).drop_nulls("stem")
     family = ["above", "rest"]
     rows = (
-        rows.filter(~pl.col("stem").str.to_lowercase().is_in(GENERIC_NAMES))
+        rows.filter(~pl.col("stem").str.to_lowercase().is_in(GENERIC_NAMES), ~pl.col("folder").str.contains(DOMAIN))
         .with_columns(above=skeleton(pl.col("parent")), place=_above(_PATH, depth))
         .filter(pl.col("folder").n_unique().over(family) >= _MANY_FOLDERS)
     )

@@ -5,10 +5,10 @@ import polars as pl
 SLOT = "\0"
 # Noncharacters, which no name should hold. Marks stand in for the look-behind that Polars' expressions lack.
 OPEN, CLOSE = "\ufdd0", "\ufdd1"
-_OPEN_MONTH, _CLOSE_MONTH = "\ufdd2", "\ufdd3"
+_OPEN_DATE, _CLOSE_DATE = "\ufdd2", "\ufdd3"
 # `\b` sees no boundary at an underscore.
 _UNDERSCORE = "\ufdd4"
-_MARKS = OPEN + CLOSE + _OPEN_MONTH + _CLOSE_MONTH
+_MARKS = OPEN + CLOSE + _OPEN_DATE + _CLOSE_DATE
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 MONTHS = {
@@ -24,23 +24,14 @@ DOMAIN = r"(?:[a-z0-9-]+\.){2,}(?:com|net|org|io|internal|local|lan|corp)"
 COMPRESSION = r"\.(?:gz|bz2|zst|xz)"
 _PAIR = "(?:sub|subject|ses|session|run)-[A-Za-z0-9]+"
 _WORD = rf"(?-u:\b)(?i-u:{UUID}|[0-9a-f]{{7,}}|v[0-9]+(?:\.[0-9]+)*|{REGION})(?-u:\b)"
-_VARIABLE = f"{OPEN}[^{CLOSE}/]*{CLOSE}|{_OPEN_MONTH}[a-zA-Z]+{_CLOSE_MONTH}|{_WORD}|[0-9]+"
+_VARIABLE = f"{OPEN}[^{CLOSE}/]*{CLOSE}|{_OPEN_DATE}[a-zA-Z0-9]+{_CLOSE_DATE}|{_WORD}|[0-9]+"
 
 
 def words(*lines: str) -> frozenset[str]:
     return frozenset(word for line in lines for word in line.split())
 
 
-def mark_conventions(paths: pl.Series) -> pl.Series:
-    """Marks the values that a convention announces, whatever they look like."""
-    paths = paths.str.replace_all(r"=([^/]*)/", f"={OPEN}${{1}}{CLOSE}/")
-    spark_name = r"(/part[-_.])([0-9]+[-_][^/.=]*[a-z][^/.=]*)(\.[^/]*)?$"
-    paths = paths.str.replace(spark_name, f"${{1}}{OPEN}${{2}}{CLOSE}${{3}}")
-    paths = paths.str.replace_all(f"/({DOMAIN})/", f"/{OPEN}${{1}}{CLOSE}/")
-    return _mark_compression(_mark_pairs(paths))
-
-
-def _mark_pairs(paths: pl.Series) -> pl.Series:
+def mark_pairs(paths: pl.Series) -> pl.Series:
     """`sub-a/sub-a_task-rest_events.tsv`: a name that repeats its folder's `key-value` is made of such pairs."""
     rows = paths.str.contains(f"/{_PAIR}/(?:.*/)?{_PAIR}_[^/]*$").arg_true()
     if rows.is_empty():
@@ -52,26 +43,49 @@ def _mark_pairs(paths: pl.Series) -> pl.Series:
     return paths.clone().scatter(rows, found)
 
 
-def _mark_compression(paths: pl.Series) -> pl.Series:
+def has_mixed_compression(paths: pl.Series) -> bool:
     """Old files of a series are often compressed, and the newest not yet."""
     is_compressed = paths.str.contains(f"{COMPRESSION}$")
-    if is_compressed.all() or not is_compressed.any():
-        return paths
-    return paths.str.replace(f"({COMPRESSION})?$", f"{OPEN}${{1}}{CLOSE}")
+    return bool(is_compressed.any() and not is_compressed.all())
+
+
+def cut(paths: pl.Series, *, compression_varies: bool) -> pl.DataFrame:
+    """For each path: its `skeleton`, and the `values` of its slots. Each distinct folder and name is cut once."""
+    folders = paths.str.replace(r"[^/]*$", "")
+    names = pl.select(pl.lit(paths).str.strip_prefix(pl.lit(folders).str.head(-1))).to_series()
+    text = pl.col("text")
+    folder = text.str.replace_all(r"=([^/]*)/", f"={OPEN}${{1}}{CLOSE}/")
+    folder = folder.str.replace_all(f"/({DOMAIN})/", f"/{OPEN}${{1}}{CLOSE}/").str.head(-1)
+    spark_name = r"^(/part[-_.])([0-9]+[-_][^.=]*[a-z][^.=]*)"
+    name = text.str.replace(spark_name, f"${{1}}{OPEN}${{2}}{CLOSE}")
+    if compression_varies:
+        name = name.str.replace(f"({COMPRESSION})?$", f"{OPEN}${{1}}{CLOSE}")
+    above, own = _cut_distinct(folders, folder), _cut_distinct(names, name)
+    values = pl.concat_list(pl.lit(above["values"]), pl.lit(own["values"]))
+    return pl.select(skeleton=above["skeleton"] + own["skeleton"], values=values)
+
+
+def _cut_distinct(texts: pl.Series, marked: pl.Expr) -> pl.DataFrame:
+    distinct = texts.unique().to_frame("text").with_columns(prepared=_prepared(marked))
+    found = distinct.select(
+        "text",
+        skeleton=pl.col("prepared").str.replace_all(_VARIABLE, SLOT),
+        values=pl.col("prepared").str.extract_all(_VARIABLE).list.eval(unmarked(pl.element())),
+    )
+    return texts.to_frame("text").join(found, on="text", how="left", maintain_order="left")
 
 
 def _prepared(marked: pl.Expr) -> pl.Expr:
     month = f"([^a-zA-Z])((?i-u:{'|'.join(MONTHS)}))([^a-zA-Z]|$)"
-    marked = marked.str.replace_all(month, f"${{1}}{_OPEN_MONTH}${{2}}{_CLOSE_MONTH}${{3}}")
-    return marked.str.replace_all("_", _UNDERSCORE, literal=True)
+    marked = marked.str.replace_all(month, f"${{1}}{_OPEN_DATE}${{2}}{_CLOSE_DATE}${{3}}")
+    # `feed20240131` is no hash.
+    word_and_date = r"(?-u:\b)((?i-u:[a-f]{1,4}))((?:19|20)[0-9]{2}[01][0-9][0-3][0-9])(?-u:\b)"
+    marked = marked.str.replace_all("_", _UNDERSCORE, literal=True)
+    return marked.str.replace_all(word_and_date, f"${{1}}{_OPEN_DATE}${{2}}{_CLOSE_DATE}")
 
 
 def skeleton(marked: pl.Expr) -> pl.Expr:
     return _prepared(marked).str.replace_all(_VARIABLE, SLOT)
-
-
-def slot_values(marked: pl.Expr) -> pl.Expr:
-    return _prepared(marked).str.extract_all(_VARIABLE)
 
 
 def unmarked(text: pl.Expr) -> pl.Expr:

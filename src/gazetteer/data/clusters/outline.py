@@ -20,7 +20,8 @@ def slices(members: pl.DataFrame, axis: Axis) -> pl.DataFrame:
     counted = members.lazy().group_by("cluster", value=value_along(axis))
     found = counted.agg(members=pl.len(), size=pl.col("size").sum())
     number = _VALUE.str.extract("[0-9]{1,15}", 0).cast(pl.Int64)
-    order = [_VALUE] if axis.kind in (*TIME_KINDS, "id", "name") else [number, _VALUE]
+    order = [number, _VALUE] if axis.kind in ("number", "version", "key", "host") else [_VALUE]
+    order = [_VALUE.str.len_bytes(), _VALUE] if axis.kind == "shard" else order
     return found.sort(order, descending=axis.kind in TIME_KINDS).collect()
 
 

@@ -15,7 +15,7 @@ _CLUSTER, _PATH, _COORDINATES = pl.col("cluster"), pl.col("path"), pl.col("coord
 
 
 def value_along(axis: Axis) -> pl.Expr:
-    return _COORDINATES.str.split("/").list.get(axis.place).str.slice(0, axis.length)
+    return _COORDINATES.str.split_exact("/", axis.place).struct[axis.place].str.slice(0, axis.length)
 
 
 def apply_rules(members: pl.DataFrame, clusters: list[Cluster], rules: list[Row[Any]]) -> pl.DataFrame:

@@ -25,11 +25,6 @@ class Sample:
     format: str | None
     columns: list[dict[str, Any]] | None
     details: dict[str, Any] | None
-    is_fresh: bool | None
-
-    @property
-    def is_pending(self) -> bool:
-        return not self.is_fresh and self.error is None
 
     @property
     def has_schema(self) -> bool:
@@ -58,7 +53,6 @@ def samples_of(connection: Connection, dataset_id: int) -> list[Sample]:
         func.coalesce(members.c.coordinates, ""),
         members.c.error,
         readings.c["format", "columns", "details"],
-        readings.c.stamp == members.c.stamp,
     )
     rows = connection.execute(
         query.outerjoin_from(members, readings).where(is_wanted, members.c.dataset_id == dataset_id)

@@ -14,7 +14,7 @@ from gazetteer.core.index.outbox import enqueue
 from gazetteer.data.analysis import make_due
 from gazetteer.data.clusters.axes import Cluster
 from gazetteer.data.clusters.outline import outlines
-from gazetteer.data.clusters.sampling import seed_readings
+from gazetteer.data.clusters.sampling import plan_readings
 from gazetteer.data.clusters.tables import clusters as cluster_rows
 from gazetteer.data.recording.known import ACCESS, batches, known_entries
 from gazetteer.data.summaries import summarise
@@ -78,7 +78,7 @@ def update_changed(
             rows = [{"dataset_id": key, **outlined[number]} for key, number in grouped.select("id", "cluster").rows()]
             put_rows(connection, cluster_rows, rows)
             _retry_unreadable(connection, batch.filter("has_new_access")["id"].to_list())
-            seed_readings(connection, grouped["id"].to_list())
+            plan_readings(connection, grouped["id"].to_list())
             summarise(connection, ids)
 
 

@@ -1,4 +1,4 @@
-"""Writes a listing's members. Where they move to another entry, what people wrote and the lineage follow."""
+"""Writes a listing's members. Where they move to another entry, what people wrote, lineage and monitors follow."""
 
 import polars as pl
 from sqlalchemy import Connection, bindparam, or_, update
@@ -10,8 +10,10 @@ from gazetteer.core.progress import Progress
 from gazetteer.data.gc import drop_members
 from gazetteer.data.knowledge import follow as knowledge
 from gazetteer.data.lineage import facts as lineage
+from gazetteer.data.monitors import follow as monitors
 from gazetteer.data.recording.entry_rows import retire
 from gazetteer.data.recording.known import batches
+from gazetteer.data.summaries import summarise
 from gazetteer.data.tables import aliases, members
 
 _CHANGING = ["dataset_id", "size", "modified_at", "stamp", "coordinates", "position"]
@@ -22,22 +24,23 @@ def write_members(home: Home, listed: pl.DataFrame, progress: Progress) -> None:
     is_new = pl.col("member_id").is_null()
     total, done = listed["member_id"].null_count(), 0
     for batch in batches(listed):
-        new = batch.filter(is_new).select("path", "part", *_CHANGING, wanted=_IS_LOOSE)
+        new = batch.filter(is_new).select("path", "part", *_CHANGING, "wanted")
         if new.is_empty():
             continue
-        # A column of nulls or of defaults costs as much to send as any other.
+        # A column of nulls costs as much to send as any other.
         new = new.drop(name for name in ("part", "coordinates") if new[name].null_count() == new.height)
         with home.write() as connection:
-            insert_frame(connection, members, new if new["wanted"].any() else new.drop("wanted"), skip_existing=True)
+            insert_frame(connection, members, new, skip_existing=True)
         done += new.height
         progress("recording files", done, total)
     differs = [pl.col(name).ne_missing(pl.col(f"old_{name}")) for name in ("stamp", "coordinates", "position")]
+    differs.append(pl.col("wanted") & ~pl.col("old_wanted"))
     has_moved = pl.col("dataset_id") != pl.col("old_dataset")
     for batch in batches(listed.filter(~is_new, pl.any_horizontal(has_moved, *differs)), 20_000):
         with home.write() as connection:
             changed = update(members).where(members.c.id == bindparam("key"))
-            changed = changed.values(wanted=or_(members.c.wanted, bindparam("loose")))
-            connection.execute(changed, batch.select(*_CHANGING, key="member_id", loose=_IS_LOOSE).to_dicts())
+            changed = changed.values(wanted=or_(members.c.wanted, bindparam("chosen")))
+            connection.execute(changed, batch.select(*_CHANGING, key="member_id", chosen="wanted").to_dicts())
             _follow(connection, batch.filter(has_moved))
 
 
@@ -48,6 +51,8 @@ def _follow(connection: Connection, moves: pl.DataFrame) -> None:
     for old_id, new_ids in heirs.items():
         knowledge.follow(connection, old_id, new_ids)
         lineage.follow(connection, old_id, new_ids)
+        monitors.follow(connection, old_id, new_ids)
+    summarise(connection, counted["dataset_id"].unique().to_list())
     retire(connection, {old_id: new_ids[0] for old_id, new_ids in heirs.items()})
 
 

@@ -11,11 +11,12 @@ from gazetteer.core.database import among
 from gazetteer.core.frames import insert_frame
 from gazetteer.core.home import Home
 from gazetteer.core.progress import Progress
+from gazetteer.data.clusters.first_readings import choose_readings
 from gazetteer.data.clusters.grouping import GROUPING_VERSION, group
 from gazetteer.data.clusters.tables import cluster_rules
 from gazetteer.data.gc import drop_members
 from gazetteer.data.recording import entry_rows, identity, member_rows
-from gazetteer.data.recording.known import batches, judge_absent, known_entries, known_members, read_below
+from gazetteer.data.recording.known import batches, batches_below, judge_absent, known_entries, match_members
 from gazetteer.data.sources.excludes import is_inside
 from gazetteer.data.sources.listing import Listing
 from gazetteer.data.sources.triage import Readable, triage
@@ -23,7 +24,7 @@ from gazetteer.data.tables import containers, skipped_files, sources
 
 
 def record_listing(
-    home: Home, source: Row[Any], listing: Listing, progress: Progress, confirmed: frozenset[str] = frozenset()
+    home: Home, source: Row[Any], listing: Listing, progress: Progress, confirmed: str | None = None
 ) -> None:
     this = sources.c.id == source.id
     with home.write() as connection:
@@ -65,23 +66,22 @@ def _write_datasets(
     found: tuple[Listing, Readable],
     rules: list[Row[Any]],
     first_sheets: dict[str, str],
-    confirmed: frozenset[str],
+    confirmed: str | None,
     progress: Progress,
 ) -> dict[str, int]:
     listing, readable = found
     with home.read() as connection:
-        stored, old = known_entries(connection, source), known_members(connection, source)
-    absent = judge_absent(source, listing, readable, (stored, old), confirmed)
-    listed = pl.concat([readable.members, absent.kept], how="diagonal").sort("path")
+        stored = known_entries(connection, source)
+        listed, missing = match_members(connection, source, readable.members.sort("path"))
     readable.members = pl.DataFrame()
+    absent = judge_absent(source, listing, stored, listed, missing, confirmed)
+    listed = pl.concat([listed, absent.kept], how="diagonal")
+    if absent.kept.height:
+        listed, missing = listed.sort("path"), missing.join(absent.kept, on="path", how="anti")
     listed, clusters = group(listed, source.location, rules)
-    missing = old.join(listed, on="path", how="anti")
-    old = old.select(
-        "path", pl.col("stamp", "coordinates", "position").name.prefix("old_"), member_id="id", old_dataset="dataset_id"
-    )
-    listed = listed.join(old, on="path", how="left", maintain_order="left")
     with home.read() as connection:
         listed = identity.keep_shrunken(connection, listed, clusters, stored)
+        listed = listed.with_columns(choose_readings(listed.with_columns(wanted="old_wanted"), clusters))
         entries = identity.identify(connection, identity.listed_entries(listed, clusters, listing), listed, stored)
     entries, stored = entry_rows.add_new(home, source, entries, stored)
     listed = _with_dataset_ids(listed, entries)
@@ -111,7 +111,9 @@ def _with_dataset_ids(listed: pl.DataFrame, entries: pl.DataFrame) -> pl.DataFra
 def _write_skipped(home: Home, source: Row[Any], skipped: pl.DataFrame) -> int:
     of_source = skipped_files.c.source_id == source.id
     with home.read() as connection:
-        old = read_below(connection, select(skipped_files.c["path", "reason"]).where(of_source), source.location)
+        old = pl.concat(
+            batches_below(connection, select(skipped_files.c["path", "reason"]).where(of_source), source.location)
+        )
     for batch in batches(old.join(skipped, on=skipped.columns, how="anti")):
         with home.write() as connection:
             these = among(connection, skipped_files.c.path, batch["path"])

@@ -3,6 +3,8 @@
 import os
 import re
 import stat
+from collections.abc import Iterable
+from itertools import chain, islice
 
 from gazetteer.core.errors import InputError
 from gazetteer.data.paths import on_disk, storable
@@ -41,22 +43,22 @@ class _Walk:
         self.numbers: dict[tuple[int, int, int, bool], int] = {}
 
     def visit(self, folder: str, reachable: bool) -> None:
-        page = self.page
         try:
             status = os.stat(folder)
-            with os.scandir(folder) as found:
-                entries = {entry.name: entry for entry in found}
+            with os.scandir(folder) as entries:
+                # A tool's folder is small at the top, and a folder of millions must not be held whole.
+                first = list(islice(entries, 1000))
+                if folder != self.root and any(entry.name in TOOL_MARKERS for entry in first):
+                    self.page.skipped[f"{folder}/"] = TOOL_FOLDER
+                    return
+                if folder != self.root and status.st_dev != self.device_above(folder):
+                    self.page.mounts.append(folder)
+                self.add_all(chain(first, entries), reachable and everyone_enters(folder, status.st_mode))
         except OSError as error:
-            page.unreadable[f"{folder}/"] = f"The folder cannot be listed: {error.strerror}"
-            return
-        if folder != self.root and not TOOL_MARKERS.isdisjoint(entries):
-            page.skipped[f"{folder}/"] = TOOL_FOLDER
-            return
-        if folder != self.root and status.st_dev != self.device_above(folder):
-            page.mounts.append(folder)
-        reachable = reachable and everyone_enters(folder, status.st_mode)
-        while entries:
-            _, entry = entries.popitem()
+            self.page.unreadable[f"{folder}/"] = f"The folder cannot be listed: {error.strerror}"
+
+    def add_all(self, entries: Iterable[os.DirEntry[str]], reachable: bool) -> None:
+        for entry in entries:
             try:
                 if entry.is_symlink():
                     self.add_link(entry, reachable)
@@ -65,7 +67,7 @@ class _Walk:
                 elif self.may_enter(entry, entry.path):
                     self.stack.append((entry.path, reachable))
             except OSError as error:
-                page.unreadable[entry.path] = f"It cannot be reached: {error.strerror}"
+                self.page.unreadable[entry.path] = f"It cannot be reached: {error.strerror}"
 
     def device_above(self, folder: str) -> int:
         above = os.path.dirname(folder)

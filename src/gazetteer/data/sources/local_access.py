@@ -1,5 +1,6 @@
 """Who may read a local file."""
 
+import errno
 import os
 import stat
 import struct
@@ -44,7 +45,7 @@ def _list_grants_all(path: str, right: int) -> bool:
             return True
         return all(rights & right for _, rights, _ in struct.iter_unpack("<HHI", os.getxattr(path, _ACL)[4:]))
     except OSError as error:
-        return error.errno == 95  # The file system has no such lists.
+        return error.errno == errno.ENOTSUP  # The file system has no such lists.
 
 
 @cache

@@ -19,6 +19,8 @@ PLAIN_OPTIONS = frozenset(
 _DATABASES = {"postgresql": "postgresql", "postgres": "postgresql", "mysql": "mysql", "mariadb": "mysql"}
 _PORTS = {"postgresql": 5432, "mysql": 3306}
 _URL = re.compile(r"(?s)([A-Za-z][A-Za-z0-9]+)(?:\+\w+)?://(.*?)(?:\?(\w+=.*))?")
+# A password with `?a=` in it must not be taken for the options.
+_DATABASE_URL = re.compile(r"(?s)(\w+)(?:\+\w+)?://([^/:]*:.*@[^@/?]*/[^@/?]+/?)(?:\?(\w+=.*))?")
 # Greedy, since people leave `@` and `/` in a password unescaped.
 _SIGN_IN = re.compile(r"(?s)([^/:]*)(?::(.*))?@([^@]*)")
 _SERVER = re.compile(r"(\[[0-9a-fA-F:]+\]|[\w.-]*)(?::([0-9]{1,5}))?/([^/]+)/?")
@@ -33,6 +35,8 @@ def parse_location(text: str, options: Mapping[str, str] | None = None) -> Place
     url = _URL.fullmatch(text.strip())
     if url is None:
         return _local(text)
+    if url[1].lower() in _DATABASES:
+        url = _DATABASE_URL.fullmatch(text.strip()) or url
     scheme, rest = url[1].lower(), url[2]
     if scheme in ("file", "local"):
         return _local(unquote(rest))
@@ -44,7 +48,7 @@ def parse_location(text: str, options: Mapping[str, str] | None = None) -> Place
         names = ("key", "secret") if scheme.startswith("s3") else ("user", "password")
         given |= {name: unquote(value) for name, value in zip(names, sign_in.groups()[:2], strict=True) if value}
         rest = sign_in[3]
-    plain = {name: value for name, value in given.items() if name in PLAIN_OPTIONS and "://" not in name}
+    plain = {name: value for name, value in given.items() if name in PLAIN_OPTIONS}
     if "@" in plain.get("endpoint_url", ""):
         del plain["endpoint_url"]
     secrets = {name: value for name, value in given.items() if name not in plain}
@@ -67,7 +71,8 @@ def _database(scheme: str, rest: str) -> str:
 def _store(scheme: str, rest: str) -> str:
     from fsspec import available_protocols
 
-    if scheme not in available_protocols():
+    # A web server has no listing, only links to follow.
+    if scheme not in available_protocols() or scheme in ("http", "https"):
         raise InputError(f"'{scheme}://' is no kind of source. Use a folder, s3://, postgresql:// or mysql://.")
     if not rest.strip("/") or "::" in rest:
         raise InputError(f"Give one bucket or folder, as in {scheme}://bucket/prefix.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 #: A worker hands over what it has once a page holds this many files.
-PAGE_SIZE = 50_000
+PAGE_SIZE = 20_000
 
 
 class Access(NamedTuple):

@@ -107,7 +107,7 @@ def _postgres_arguments(place: Place) -> dict[str, Any]:
 def _mysql_arguments(place: Place) -> dict[str, Any]:
     require("pymysql", "mysql")
     arguments: dict[str, Any] = {"connect_timeout": 10, "read_timeout": place.timeout + 5}
-    return arguments | {"password": os.environ.get("MYSQL_PWD", ""), "read_default_file": "~/.my.cnf"}
+    return arguments | {"password": os.environ.get("MYSQL_PWD", "")}
 
 
 def _limit_mysql(connection: "Connection", seconds: float) -> None:

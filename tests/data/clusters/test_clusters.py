@@ -1,0 +1,202 @@
+import pytest
+
+from gazetteer.core.errors import ForbiddenError, InputError
+from gazetteer.core.viewer import Viewer
+from gazetteer.data.clusters import outline
+from gazetteer.data.clusters.corrections import list_rules, merge_datasets, split_cluster, undo_rule
+from gazetteer.data.clusters.drilling import drill_down, list_members
+from gazetteer.data.clusters.naming import name_of
+from gazetteer.data.clusters.view import show_cluster
+from gazetteer.data.entries import ensure_entries
+from gazetteer.data.knowledge.store import Annotation, annotation_of, save
+from gazetteer.data.lookup import find
+from gazetteer.data.profile.show import show
+from gazetteer.demo.workbook import write_workbook
+from tests.support.scanning import days
+
+PEOPLE = "surname,town,born\nLind,Ulm,1970\n"
+SALES = "sales/{date}.csv"
+
+
+def describe(lake, path, text):
+    with lake.home.write() as connection:
+        save(connection, lake.entries()[path].id, Annotation(description=text), "ada")
+
+
+def descriptions(lake):
+    with lake.home.read() as connection:
+        return {path: annotation_of(connection, entry.id).description for path, entry in lake.entries().items()}
+
+
+def by_region(lake, regions=("eu", "us", "apac"), last=4):
+    lake.write(*(path for region in regions for path in days(1, last, f"sales/region={region}/2024-01-{{:02}}.csv")))
+    lake.scan(list_only=True)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name"),
+    [
+        ("/l/orders/dt={date}/part-{shard}.snappy.parquet", "orders"),
+        ("/l/x/revenue_{date}.csv.gz", "revenue"),
+        ("/l/ligue-1/season-{season}.csv", "ligue-1"),
+        ("/l/clicks/{year}/{month}/{region}.jsonl{compression}", "clicks"),
+        ("/l/s/sub-{sub}/sub-{sub}_run-{run}_events.tsv", "events"),
+        ("/l/report_{month}.xlsx#Costs", "report#Costs"),
+    ],
+)
+def test_names(pattern, name):
+    assert name_of(pattern) == name
+
+
+def test_few_members_are_read_and_each_change_is_located(lake):
+    paths = [f"daily/2024-{month:02}-{day:02}.csv" for month in (1, 3) for day in range(1, 32)]
+    lake.write(*paths[:9], text="Town Name,cases\na,1\n")
+    lake.write(*paths[9:50], text="Town Name,cases,deaths\na,1,0\n")
+    lake.write(*paths[50:], text="town_name,cases,deaths,code\na,1,0,x\n")
+    assert lake.scan().analysed < 16
+    view = show_cluster(lake.home, "daily")
+    assert [(one.first, one.last, one.width, one.located) for one in view.schema_history] == [
+        ("2024-01-01", "2024-01-09", 2, True),
+        ("2024-01-10", "2024-03-19", 3, True),
+        ("2024-03-20", "2024-03-31", 4, True),
+    ]
+    assert view.schema_history[2].change == "added code; renamed Town Name to town_name"
+    assert [gap.text for gap in view.calendar.gaps] == ["2024-02-01 to 2024-02-29"]
+    assert lake.entries()["daily/{date}.csv"].rows is None
+    unread = next(member for member in view.newest if member.origin == "propagated")
+    assert unread.rows is None
+    assert (show(lake.home, unread.path).origin, show(lake.home, unread.path).rows) == ("analysed", 1)
+
+
+def test_the_newest_readable_member_speaks(lake):
+    lake.write(*days(1, 20))
+    lake.write("sales/2024-01-21.csv", text="")
+    lake.scan()
+    assert show(lake.home, "sales").reading.path.endswith("01-20.csv")
+
+
+def test_identity_outlasts_members_and_patterns(lake):
+    lake.write(*days(1, 3, "logs/web01_2024-01-{:02}.csv"))
+    lake.scan(list_only=True)
+    key = lake.entries()["logs/web01_{date}.csv"].id
+    lake.write(*days(2, 5, "logs/web02_2024-01-{:02}.csv"))
+    lake.scan(list_only=True)
+    assert lake.entries()["logs/web{host}_{date}.csv"].id == key
+    with lake.home.read() as connection:
+        assert find(connection, "web01_{date}.csv").dataset.id == key
+    for path in sorted(lake.folder.rglob("*.csv"))[1:]:
+        path.unlink()
+        lake.scan(list_only=True)
+    assert [(entry.id, entry.kind, entry.members) for entry in lake.entries().values()] == [(key, "cluster", 1)]
+
+
+def test_a_file_that_becomes_a_series_keeps_its_words(lake):
+    lake.write(*days(1, 1))
+    lake.scan()
+    describe(lake, "sales/2024-01-01.csv", "Till receipts")
+    lake.write(*days(2, 2))
+    lake.scan()
+    assert descriptions(lake) == {SALES: "Till receipts"}
+    assert lake.entries()[SALES].rows == 4
+
+
+def test_a_registered_folder_is_adopted(lake):
+    with lake.home.write() as connection:
+        ids = ensure_entries(connection, [f"{lake.folder}/sales", f"{lake.folder}/a.csv"], "registered")
+    lake.write(*days(1, 3), "a.csv")
+    lake.scan(list_only=True)
+    assert {(entry.id, entry.storage) for entry in lake.entries().values()} == {(key, "file") for key in ids.values()}
+
+
+def test_numbered_files_with_unrelated_columns_are_split(lake):
+    for number in range(1, 21):
+        lake.write(f"export{number}.csv", text=f"id,a{number},b{number}\n1,2,3\n")
+    lake.scan()
+    assert [entry.rows for entry in lake.entries().values()] == [1] * 20
+    assert [rule.author for rule in list_rules(lake.home).rules] == [None]
+
+
+def test_a_dimension_that_names_tables_is_split(lake):
+    lake.write(*days(1, 9, "feed/kind=orders/2024-01-{:02}.csv"))
+    lake.write(*days(1, 9, "feed/kind=people/2024-01-{:02}.csv"), text=PEOPLE)
+    lake.scan()
+    assert lake.sizes() == {"feed/kind=orders/{date}.csv": 9, "feed/kind=people/{date}.csv": 9}
+
+
+def test_a_series_that_becomes_another_is_split_but_one_odd_day_is_not(lake):
+    lake.write(*days(1, 20), *days(1, 9, "other/2024-01-{:02}.csv"))
+    lake.write(*days(1, 7), "other/2024-01-10.csv", text=PEOPLE)
+    lake.scan()
+    assert lake.sizes() == {SALES: 13, f"{SALES} [from 2024-01-01]": 7, "other/{date}.csv": 10}
+
+
+def test_workbooks_cluster_by_sheet(lake):
+    for month in range(1, 9):
+        sheets = {"Costs": [["item", "eur"], ["tea", month]], "Staff": [["team", "heads"], ["x", 2]]}
+        write_workbook(lake.folder / f"report_2024-{month:02}.xlsx", sheets)
+    lake.scan()
+    assert lake.sizes() == {"report_{month}.xlsx#Costs": 8, "report_{month}.xlsx#Staff": 8}
+
+
+@pytest.mark.parametrize("large", [1, 1000])
+def test_drilling_down(lake, monkeypatch, large):
+    monkeypatch.setattr(outline, "_LARGE", large)
+    lake.write("sales/region=EU/2024-02-01.csv", "sales/region=e_/2024-02-01.csv")
+    by_region(lake)
+
+    def counts(by, **where):
+        return [(one.value, one.members) for one in drill_down(lake.home, "sales", by, where).slices]
+
+    assert counts("month") == [("2024-02", 2), ("2024-01", 12)]
+    assert counts("region", month="2024-01") == [("apac", 4), ("eu", 4), ("us", 4)]
+    assert counts("date", region="EU") == counts("date", region="e_") == [("2024-02-01", 1)]
+    found = list_members(lake.home, "sales", {"region": "us"}, limit=1)
+    assert (found.total, found.members[0].values) == (4, {"region": "us", "date": "2024-01-04"})
+    with pytest.raises(InputError, match="It has: year, month, region, date"):
+        counts("colour")
+
+
+def test_a_split_lasts_takes_the_words_along_and_can_be_undone(lake):
+    by_region(lake)
+    whole = "sales/region={region}/{date}.csv"
+    describe(lake, whole, "Till receipts")
+    key, rule = lake.entries()[whole].id, split_cluster(lake.home, "sales", "region").rule
+    by_region(lake, last=5)
+    assert lake.sizes() == {f"sales/region={region}/{{date}}.csv": 5 for region in ("apac", "eu", "us")}
+    assert set(descriptions(lake).values()) == {"Till receipts"}
+    undo_rule(lake.home, rule.id)
+    assert [(entry.id, entry.members) for entry in lake.entries().values()] == [(key, 15)]
+
+
+def test_only_some_values_or_one_member_leave(lake):
+    by_region(lake)
+    split_cluster(lake.home, "sales", "region", ["us"])
+    split_cluster(lake.home, "region=eu/2024-01-02.csv")
+    assert lake.sizes() == {
+        "sales/region=eu/2024-01-02.csv": 1,
+        "sales/region=us/{date}.csv": 4,
+        "sales/region={region}/{date}.csv": 7,
+    }
+    with pytest.raises(InputError, match="No member"):
+        split_cluster(lake.home, "region={region}/{date}.csv", "region", ["mars"])
+    with pytest.raises(InputError, match="one side"):
+        split_cluster(lake.home, "region=us/{date}.csv", "region")
+
+
+def test_a_merge_lasts_and_overrules_the_schemas(lake):
+    lake.write(*days(1, 3, "old/2024-01-{:02}.csv"), text=PEOPLE)
+    lake.write(*days(4, 6, "new/2024-01-{:02}.csv"), "new/latest.csv")
+    lake.scan()
+    describe(lake, "old/{date}.csv", "Before the move")
+    merge_datasets(lake.home, ["old/{date}.csv", "new/{date}.csv", "latest.csv"])
+    lake.write("new/2024-01-07.csv")
+    lake.scan()
+    assert lake.sizes() == {"{merged}/{date}.csv": 8}
+    assert list(descriptions(lake).values()) == ["Before the move"]
+
+
+def test_regrouping_private_data_takes_its_team(lake):
+    lake.folder.chmod(0o700)
+    by_region(lake)
+    with pytest.raises(ForbiddenError):
+        split_cluster(lake.home, "sales", "region", viewer=Viewer("eve", "editor"))
