@@ -3,6 +3,7 @@
 import time
 
 from sqlalchemy import and_, or_, select
+from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core.home import Home
 from gazetteer.core.steps import due_items
@@ -36,9 +37,17 @@ def analyse_backlog(home: Home) -> None:
         has_containers = connection.execute(due_items(UNPACK).limit(1)).first()
     if has_containers:
         run_step(home, UNPACK)
-    if analyse_due(home, ~is_important):
+    if _analyse(home, ~is_important, "main"):
         settle(home)
 
 
 def analyse_important(home: Home) -> None:
-    analyse_due(home, is_important, lane="important")
+    _analyse(home, is_important, "important")
+
+
+def _analyse(home: Home, which: ColumnElement[bool], lane: str) -> int:
+    started = time.monotonic()
+    if not (count := analyse_due(home, which, lane=lane)):
+        # Finding that nothing is due takes a while in a large catalog, and must not keep a core busy.
+        home.stopping.wait(min(10 * (time.monotonic() - started), 30))
+    return count

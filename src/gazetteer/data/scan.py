@@ -74,7 +74,7 @@ def scan(
     result = _report(home, ids, analysed)
     # A location that never answered is most likely mistyped, and would fail in every later scan.
     if wrong := [source for source in result.sources if source.error and source.id not in known]:
-        for source in wrong:
+        for source in (source for source in wrong if not source.datasets):
             remove_source(home, source.id)
         raise InputError("\n".join(source.error or "" for source in wrong))
     return result

@@ -16,7 +16,6 @@ _CONFINED = {
     "temp_directory": "",
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
-    "enable_external_access": False,
     "threads": 2,
 }
 _OBJECTS = """
@@ -33,6 +32,8 @@ def connect(file: str, timeout: float) -> Iterator[Any]:
     duckdb = require("duckdb", "duckdb")
     try:
         with closing(duckdb.connect(file, read_only=True, config=_CONFINED)) as connection:
+            # Only now, since it also forbids setting the others.
+            connection.execute("SET enable_external_access = false")
             yield connection
     except duckdb.PermissionException:
         raise InputError("It is a view of other files, which are not followed.") from None
