@@ -19,6 +19,9 @@ _PARTS = 20
 def run(bench: Bench) -> None:
     part = bench.size(25_000, 1_000_000)
     generated = generate_articles(_PARTS * part, titles=False, batch_size=25_000)
+    # Otherwise the first part would pay for loading the libraries, and flatter the last.
+    with Home(bench.folder / "warm-up") as home:
+        import_frames(home, generate_articles(1000))
     seconds = []
     with Home(bench.folder / "home") as home:
         for _ in range(_PARTS):
