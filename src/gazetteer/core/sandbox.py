@@ -1,5 +1,6 @@
 """Worker processes in which a hang, a crash or runaway memory costs one task."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -52,7 +53,7 @@ class Sandbox:
                 self._stop()
                 context: Any = _Context()
                 self._pool = ProcessPool(self.slots, initializer=_confine, initargs=[self._memory_mb], context=context)
-            return self._pool.schedule(function, arguments, timeout=timeout)
+            return self._pool.schedule(_run_task, (function, *arguments), timeout=timeout)
 
     def close(self) -> None:
         with self._lock:
@@ -98,7 +99,26 @@ class _Context(SpawnContext):
     Process = _Process
 
 
+class _WithoutPandas:
+    """Arrow imports pandas wherever it is installed, which costs a worker as much as fifty small files."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("Workers do without pandas.", name=name)
+
+
+def _run_task(function: Callable[..., T], *arguments: Any) -> T:
+    try:
+        return function(*arguments)
+    finally:
+        # Little of a task is alive by now, so this is the cheapest moment to free its cycles.
+        gc.collect(1)
+
+
 def _confine(memory_mb: int) -> None:
+    gc.set_threshold(50_000)
+    sys.meta_path.insert(0, _WithoutPandas)
     # Arrow's own allocator reserves address space that would count against the limit.
     os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
     os.environ["OPENBLAS_NUM_THREADS"] = "1"

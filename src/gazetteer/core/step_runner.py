@@ -20,7 +20,9 @@ from gazetteer.core.steps import Step, count_items, due_items
 from gazetteer.core.tables import step_statuses
 
 CLAIM_SIZE = 128
-STORE_EVERY_SECONDS = 0.5
+STORE_EVERY_SECONDS = 1
+#: Enough quick tasks to keep a worker busy while a batch is stored.
+QUEUED_PER_SLOT = 64
 FIRST_RETRY_SECONDS = 60
 
 
@@ -81,7 +83,7 @@ class _Run:
             while (more or claimed or self.running) and not self.home.stopping.is_set():
                 if more and not claimed:
                     more = self.claim(claimed)
-                while claimed and len(self.running) < 16 * self.executor.slots:
+                while claimed and len(self.running) < QUEUED_PER_SLOT * self.executor.slots:
                     self.submit(claimed.popleft())
                 if self.running and (claimed or not more):
                     results += self.collect()

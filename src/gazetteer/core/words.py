@@ -4,7 +4,9 @@ The rules stand here once. `word_columns` applies them to whole columns; this mo
 so that a query need not wait for Polars to load.
 """
 
+import re
 import unicodedata
+from functools import cache
 
 import regex
 
@@ -25,30 +27,33 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\
 #: Where an identifier has a hidden space: `orderId`, `HTTPServer`.
 CASE_CHANGES = (r"([\p{Ll}\p{N}])(\p{Lu})", r"(\p{Lu})(\p{Lu}\p{Ll}{2})")
 
-_PLAIN = str.maketrans(PLAIN_LETTERS)
+_UNPLAIN = re.compile(f"[{''.join(PLAIN_LETTERS)}]")
+# Compiled on first use. `regex.sub` takes longer to find a pattern in its own cache than to apply it to a name.
+_compiled = cache(regex.compile)
 
 
 def fold(text: str) -> str:
     """Lower case, without accents."""
     if text.isascii():
         return text.lower()
-    decomposed = unicodedata.normalize("NFKD", regex.sub(SIGNS, " ", text)).lower()
-    return unicodedata.normalize("NFC", regex.sub(IGNORED, "", decomposed).translate(_PLAIN))
+    decomposed = unicodedata.normalize("NFKD", re.sub(SIGNS, " ", text)).lower()
+    plain = _UNPLAIN.sub(lambda letter: PLAIN_LETTERS[letter[0]], re.sub(IGNORED, "", decomposed))
+    return unicodedata.normalize("NFC", plain)
 
 
 def words(text: str) -> list[str]:
     """The folded runs of letters and digits."""
-    return [word for word in regex.split(SEPARATORS, fold(text)) if word]
+    return [word for word in _compiled(SEPARATORS).split(fold(text)) if word]
 
 
 def tokens(text: str) -> list[str]:
     """What is matched. In unspaced scripts each character is a token, so a phrase finds any word of them."""
     spaced = " ".join(words(text))
-    return (spaced if spaced.isascii() else regex.sub(f"({UNSPACED})", r" \1 ", spaced)).split()
+    return (spaced if spaced.isascii() else _compiled(f"({UNSPACED})").sub(r" \1 ", spaced)).split()
 
 
 def open_identifiers(text: str) -> str:
     """`albumId` becomes `album Id`."""
     for change in CASE_CHANGES:
-        text = regex.sub(change, r"\1 \2", text)
+        text = _compiled(change).sub(lambda letters: f"{letters[1]} {letters[2]}", text)
     return text

@@ -138,3 +138,12 @@ def test_fingerprints_depend_on_the_secret():
     one, other = analyse(data), analyse(data, secret=b"x" * 32)
     assert one.checksum != other.checksum
     assert all(mine.sketch != theirs.sketch for mine, theirs in zip(one.columns, other.columns, strict=True))
+
+
+def test_nanoseconds_inside_lists_and_maps_are_kept():
+    times = pa.array([[1], [2], None], pa.list_(pa.timestamp("ns", "UTC")))
+    spans = pa.array([[("a", 1)], [("a", 2)], None], pa.map_(pa.string(), pa.duration("ns")))
+    clocks = pa.array([[{"at": 1}], [{"at": 2}], None], pa.list_(pa.struct([("at", pa.time64("ns"))])))
+    found = profile({"times": times, "spans": spans, "clocks": clocks})
+    assert [(each.nulls, each.distinct) for each in found.columns] == [(1, 2)] * 3
+    assert found.samples[0][0] == '["1970-01-01 00:00:00.000000001Z"]'

@@ -1,10 +1,13 @@
 """The plain values that go to a worker and come back."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     from gazetteer.core.home import Home
+
+Value: TypeAlias = bool | int | float | str | None
+Kind: TypeAlias = Literal["integer", "number", "boolean", "date", "timestamp", "text", "binary", "empty"]
 
 #: Raise it when the analysis changes, and every member is analysed again.
 CONTENT_VERSION = 1

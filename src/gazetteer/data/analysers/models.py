@@ -1,13 +1,11 @@
 """What content analysis tells people. Times and dates are ISO 8601 text."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from pydantic import Field
 
 from gazetteer.core.model import Model
-
-Value: TypeAlias = bool | int | float | str | None
-Kind: TypeAlias = Literal["integer", "number", "boolean", "date", "timestamp", "text", "binary", "empty"]
+from gazetteer.data.analysers.content import Kind, Value
 
 
 class Finding(Model):

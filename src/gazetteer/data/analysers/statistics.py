@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazetteer.data.analysers.content import Guess
-from gazetteer.data.analysers.models import Value
+from gazetteer.data.analysers.content import Guess, Value
 from gazetteer.data.analysers.reading.columns import EXAMINED, Column, decoded
 from gazetteer.data.analysers.sensitive.hints import read_hint
 from gazetteer.data.analysers.sensitive.person_names import mask_names

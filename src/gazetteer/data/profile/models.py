@@ -5,7 +5,8 @@ from typing import Any, Literal, TypeAlias
 from pydantic import Field
 
 from gazetteer.core.model import Model
-from gazetteer.data.analysers.models import ColumnProfile, Key, Value
+from gazetteer.data.analysers.content import Value
+from gazetteer.data.analysers.models import ColumnProfile, Key
 from gazetteer.data.clusters.models import ClusterView
 from gazetteer.data.knowledge.store import Annotation
 from gazetteer.data.profile.links import OutsideLink

@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse, Response
 from markupsafe import Markup
 
 from gazetteer.core.query.parser import quote
-from gazetteer.data.analysers.models import Value
+from gazetteer.data.analysers.content import Value
 from gazetteer.data.analysers.related.relations import related_datasets
 from gazetteer.data.history import versions_of
 from gazetteer.data.knowledge.bookmarks import is_bookmarked

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import types
 
-from gazetteer.data.analysers.models import Kind
+from gazetteer.data.analysers.content import Kind
 from gazetteer.data.analysers.reading.hashing import BLANK, NULL, Hashes, hash_numbers, hash_texts
 
 _MICROSECONDS = {"day": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0}
@@ -55,9 +55,17 @@ class Cells:
     texts: dict[int, pa.Array]
 
     def take(self, rows: NDArray[np.intp]) -> "Cells":
-        indices = arrow_indices(rows)
+        indices = pa.array(rows)
         texts = {position: text.take(indices) for position, text in self.texts.items()}
         return Cells(self.numbers.take(rows, axis=1), self.hashes.take(rows, axis=1), texts)
+
+    def bytes_at(self, position: int, rows: NDArray[np.intp]) -> list[bytes | None]:
+        """Of a column that is read as text. For a few rows, slicing is quicker than a call of Arrow."""
+        offsets, data = _offsets(self.texts[position]), memoryview(self.texts[position].buffers()[2] or b"")
+        places = zip(
+            offsets[rows].tolist(), offsets[1:][rows].tolist(), self.hashes[position][rows].tolist(), strict=True
+        )
+        return [None if hashed == NULL else data[start:end].tobytes() for start, end, hashed in places]
 
     @staticmethod
     def join(parts: list["Cells"]) -> "Cells":
@@ -65,11 +73,6 @@ class Cells:
             return parts[0]
         texts = {position: pa.concat_arrays([part.texts[position] for part in parts]) for position in parts[0].texts}
         return Cells(np.hstack([part.numbers for part in parts]), np.hstack([part.hashes for part in parts]), texts)
-
-
-def arrow_indices(rows: NDArray[Any]) -> pa.Array:
-    # `pa.array` would import pandas, which takes longer than hundreds of small files.
-    return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(np.ascontiguousarray(rows, np.int64))])
 
 
 def leaves(columns: Iterable[tuple[str, pa.Array]]) -> Iterator[tuple[str, pa.Array]]:
@@ -101,7 +104,7 @@ def read_cells(plans: list[Plan], arrays: list[pa.Array], secret: bytes) -> Cell
     for position, (plan, array) in enumerate(zip(plans, arrays, strict=True)):
         if plan.as_text:
             array = texts[position] = _as_bytes(array)
-            offsets = np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset)
+            offsets = _offsets(array)
             np.subtract(offsets[1:], offsets[:-1], out=numbers[position])
         else:
             try:
@@ -183,10 +186,21 @@ def _as_bytes(array: pa.Array) -> pa.Array:
     if _is_string(array.type) or _kind(array.type) == "binary":
         return array.cast(pa.binary())
     if types.is_nested(array.type) or types.is_interval(array.type) or isinstance(array, pa.UuidArray):
-        return pa.array([None if value is None else _spell(value) for value in array.to_pylist()], pa.binary())
+        values = (array.cast(_without_nanoseconds(array.type)) if "[ns" in str(array.type) else array).to_pylist()
+        return pa.array([None if value is None else _spell(value) for value in values], pa.binary())
     if types.is_timestamp(array.type):
         array = array.view(pa.timestamp(array.type.unit))
     return array.cast(pa.string()).view(pa.binary())
+
+
+def _without_nanoseconds(type_: pa.DataType) -> pa.DataType:
+    """Python's times cannot hold them, so text takes their place."""
+    inner = [field.with_type(_without_nanoseconds(field.type)) for field in map(type_.field, range(type_.num_fields))]
+    if types.is_map(type_):
+        return pa.map_(*inner[0].type)
+    if inner:
+        return pa.struct(inner) if types.is_struct(type_) else pa.large_list(inner[0])
+    return pa.string() if getattr(type_, "unit", None) == "ns" else type_
 
 
 def _spell(value: object) -> bytes:
@@ -194,6 +208,10 @@ def _spell(value: object) -> bytes:
 
 
 _to_json = json.JSONEncoder(ensure_ascii=False, default=lambda v: "[binary]" if isinstance(v, bytes) else str(v)).encode
+
+
+def _offsets(text: pa.Array) -> NDArray[np.int32]:
+    return np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
 
 
 def _bits(array: pa.Array, buffer: int) -> NDArray[np.bool_]:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazetteer.data.analysers.models import Kind, Value
+from gazetteer.data.analysers.content import Kind, Value
 from gazetteer.data.analysers.names import Name, read_name
-from gazetteer.data.analysers.reading.cells import Cells, Plan, arrow_indices
+from gazetteer.data.analysers.reading.cells import Cells, Plan
 from gazetteer.data.analysers.reading.counts import Counts
 from gazetteer.data.analysers.reading.sweep import Sweep
 
@@ -24,6 +24,7 @@ _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
 class Column:
     position: int
     plan: Plan
+    kind: Kind
     name: Name
     counts: Counts
     nulls: int
@@ -40,18 +41,13 @@ class Column:
     examined: list[str] = field(default_factory=list)
 
     @property
-    def kind(self) -> Kind:
-        return self.plan.kind
-
-    @property
     def is_integral(self) -> bool:
         return self.whole and not self.plan.as_text and self.kind in ("integer", "number")
 
     def values_at(self, rows: NDArray[np.intp]) -> list[Any]:
         """Of these rows of the sample."""
         if self.plan.as_text and len(rows):
-            raw = self.sample.texts[self.position].take(arrow_indices(rows)).to_pylist()
-            return [None if text is None else decoded(text) for text in raw]
+            return [None if raw is None else decoded(raw) for raw in self.sample.bytes_at(self.position, rows)]
         return self.presented(self.sample.numbers[self.position, rows].tolist())
 
     def presented(self, numbers: list[float]) -> list[Value]:
@@ -91,9 +87,8 @@ def describe_columns(sweep: Sweep, sample: Cells, counts: list[Counts]) -> list[
         mean = total / (sweep.rows - nulls) if nulls < sweep.rows else math.nan
         whole = not fractional[position] and max(-low, high) < 2**63
         numbers = ordered[position, : finite[position]]
-        column = Column(
-            position, plan, read_name(plan.name), counts[position], nulls, low, high, mean, whole, numbers, sample
-        )
+        name, own = read_name(plan.name), counts[position]
+        column = Column(position, plan, plan.kind, name, own, nulls, low, high, mean, whole, numbers, sample)
         if plan.as_text and plan.kind != "binary":
             column.examined = column.values_at(column.counts.rows[:EXAMINED])
         columns.append(column)
