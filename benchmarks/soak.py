@@ -105,7 +105,9 @@ def run(bench: Bench) -> None:
     soak, duration = Soak(bench.folder), bench.size(20, 600)
     settings = {"delay": 0, "poll_seconds": 1, "rescan_minutes": 0.05, "workers": 1}
     with SiteServer() as sites, Home(soak.home) as home:
-        soak.change_lake()
+        # Enough daily files for a cluster, whose id then stays the same as it grows.
+        for _ in range(4):
+            soak.change_lake()
         soak.command("data", "scan", soak.lake)
         soak.command("news", "add", *(publishing(sites.add()) for _ in range(SITES)))
         admin = add_team(home)["admin"]
@@ -114,20 +116,27 @@ def run(bench: Bench) -> None:
             server.process.terminate()
             exit_code = server.process.wait()
         log = server.log.read_text()
+        _check_run(bench, soak, duration, memory)
+        assert exit_code == 0 and "locked" not in log and '"level": "error"' not in log, log[-3000:]
         with server_process(soak.home, "--no-work") as server, client_for(server.url, admin) as client:
             documents = _check_indexes(soak, home, client)
+    bench.report("the same in index and record", documents, "documents")
 
+
+def _check_run(bench: Bench, soak: Soak, duration: float, memory: list[float]) -> None:
     quarter = len(memory) // 4
     early, late = statistics.median(memory[quarter : 2 * quarter]), statistics.median(memory[-quarter:])
     failures = Counter(status for status in soak.statuses if status != 200)
-    bench.report(f"requests in {duration} s, beside {soak.rounds} rounds of scan, crawl and backup", len(soak.statuses), "requests")
+    bench.report(
+        f"requests in {duration} s, beside {soak.rounds} rounds of scan, crawl and backup",
+        len(soak.statuses),
+        "requests",
+    )
     bench.report("not answered with 200", failures.total(), "requests", target="0")
     bench.report("reads, 95th percentile", 1000 * statistics.quantiles(soak.seconds, n=20)[-1], "ms")
     bench.report("memory of the server and its workers, second quarter", early, "MB")
     bench.report("in the last quarter", late, "MB", target=f"within {FLAT:.0%}, at the full size")
-    bench.report("documents, the same in index and record", documents, "documents")
-    assert not failures and exit_code == 0, (failures, exit_code, log[-3000:])
-    assert "locked" not in log and '"level": "error"' not in log, log[-3000:]
+    assert not failures, failures
     # A short run ends while workers are still starting.
     assert late <= early * (1 + FLAT) or not bench.full
 
@@ -138,7 +147,10 @@ def _load(soak: Soak, client: httpx.Client, duration: float, pid: int) -> list[f
     with ThreadPoolExecutor(READERS + EDITORS + 2) as pool:
         running = [
             *(pool.submit(soak.repeat, 0.1, soak.read, client, random.Random(n), ids) for n in range(READERS)),
-            *(pool.submit(soak.repeat, 0.2, soak.edit, client, random.Random(n), ids[n::EDITORS]) for n in range(EDITORS)),
+            *(
+                pool.submit(soak.repeat, 0.2, soak.edit, client, random.Random(n), ids[n::EDITORS])
+                for n in range(EDITORS)
+            ),
             pool.submit(soak.repeat, 0, soak.work_by_commands),
             pool.submit(soak.repeat, duration / 40, lambda: memory.append(memory_mb(pid))),
         ]
@@ -161,7 +173,8 @@ def _check_indexes(soak: Soak, home: Home, client: httpx.Client) -> int:
             assert held == sorted(index.documents(connection, index.key.is_not(None))["id"]), index.name
         documents += len(held)
     for dataset, word in soak.last_edits.items():
-        assert [result["id"] for result in client.get(f"/api/data/search?q={word}").json()["results"]] == [dataset]
+        found = [result["id"] for result in client.get(f"/api/data/search?q={word}").json()["results"]]
+        assert found == [dataset], f"'{word}' was last written about dataset {dataset}, and finds {found}"
 
     def answers() -> list[object]:
         trends = [client.get(f"/api/news/trend?q={topic}").json() for topic in TOPICS]
