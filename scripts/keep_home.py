@@ -6,9 +6,8 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from tests.support.kept_homes import HOMES, answers, generate
-
 from gazetteer.core.migrations import revisions
+from tests.support.kept_homes import HOMES, answers, generate
 
 
 def main() -> None:

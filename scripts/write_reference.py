@@ -40,14 +40,19 @@ def commands(group=None, words=("gazetteer",)) -> Iterator[tuple[tuple[str, ...]
             yield (*words, name), command
 
 
+def _placeholder(argument) -> str:
+    name = (argument.metavar or argument.name).strip("[].").upper() + "..." * (argument.nargs != 1)
+    return name if argument.required else f"[{name}]"
+
+
 def commands_page() -> str:
     lines = [COMMANDS_INTRODUCTION]
     for words, command in commands():
         context = typer.Context(command)
         own = [p for p in command.params if p.name not in ("home", "as_json") and not getattr(p, "hidden", False)]
-        arguments = [piece for parameter in own for piece in parameter.get_usage_pieces(context)]
+        arguments = [_placeholder(parameter) for parameter in own if parameter.param_type_name == "argument"]
         lines += [f"### `{' '.join([*words, *arguments])}`\n", command.help.replace("\b\n", "").strip() + "\n"]
-        records = [record for parameter in own if (record := parameter.get_help_record(context))]
+        records = [parameter.get_help_record(context) for parameter in own if parameter.help]
         described = [f"- `{usage}` {' '.join(text.split())}".rstrip() for usage, text in records]
         if described:
             lines.append("\n".join(described) + "\n")

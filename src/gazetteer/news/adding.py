@@ -37,7 +37,7 @@ class OutletEntry(Model):
     place: str | None = None
     reach: str | None = None
     type: str | None = None
-    collections: list[str] = []  # noqa: RUF012
+    collections: list[str] = []
     fetch_pages: bool = False
     #: The URL is that of a sitemap or feed, whatever it is named like.
     is_listing: bool = False

@@ -32,14 +32,14 @@ class Crawled(Model):
     pages: int = 0
     new_articles: int = 0
     #: By outcome.
-    requests: dict[str, int] = {}  # noqa: RUF012
+    requests: dict[str, int] = {}
     #: Sitemaps and feeds that failed or were read only in part; `failures` lists the first of them.
     failed: int = 0
-    failures: list[Failure] = []  # noqa: RUF012
+    failures: list[Failure] = []
     #: Outlets from which no articles arrive.
-    troubled: list[Outlet] = []  # noqa: RUF012
+    troubled: list[Outlet] = []
     #: Hosts that may not be asked again before these times.
-    waiting: dict[str, str | None] = {}  # noqa: RUF012
+    waiting: dict[str, str | None] = {}
 
 
 def crawl(

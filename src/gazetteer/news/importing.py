@@ -38,7 +38,7 @@ class Imported(Model):
     #: Rows with no usable URL.
     skipped: int = 0
     unreadable_dates: int = 0
-    problems: list[str] = []  # noqa: RUF012
+    problems: list[str] = []
 
 
 def import_files(

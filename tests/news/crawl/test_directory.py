@@ -2,14 +2,15 @@ import pytest
 
 from gazetteer.core.errors import InputError
 from gazetteer.news.crawling import crawl
-from gazetteer.news.editing import remove_outlet
 from gazetteer.news.enlisting import add
 from tests.support.news import violations
 
 
 def page(crumbs, body):
     trail = " &gt; ".join(f'<a href="{target}">{name}</a>' if target else name for name, target in crumbs)
-    return f'<html><body><table><tr><td><a href="about.htm">About</a></td></tr></table><p>{trail}</p>{body}</body></html>'
+    return (
+        f'<html><body><table><tr><td><a href="about.htm">About</a></td></tr></table><p>{trail}</p>{body}</body></html>'
+    )
 
 
 def table(heading, *columns):
@@ -21,11 +22,19 @@ def table(heading, *columns):
 def directory(sites):
     site, top = sites.add(), [("Home", "/"), ("Europe", "europ.htm")]
     site.files["/robots.txt"] = "User-agent: *\nDisallow: /private/"
-    site.files["/allco.htm"] = page([], '<a href="franc.htm">France</a><a href="unite.htm">United States</a><a href="private/x">Chad</a>')
-    links = ['<a href="http://www.vigie.example/">La Vigie du</a>', "Matin", '<a href="http://tele.example">Télé Côte</a>']
+    site.files["/allco.htm"] = page(
+        [], '<a href="franc.htm">France</a><a href="unite.htm">United States</a><a href="private/x">Chad</a>'
+    )
+    links = [
+        '<a href="http://www.vigie.example/">La Vigie du</a>',
+        "Matin",
+        '<a href="http://tele.example">Télé Côte</a>',
+    ]
     site.files["/franc.htm"] = page(
         [*top, ("France", None)],
-        table("France - Local", ["Brest", "", "Nice"], links, ["NP", "", "BC"], ["GI", "", "GI"], ["FRA", "", "ENG"], [""])
+        table(
+            "France - Local", ["Brest", "", "Nice"], links, ["NP", "", "BC"], ["GI", "", "GI"], ["FRA", "", "ENG"], [""]
+        )
         + '<a href="unite.htm">United States</a>',
     )
     site.files["/unite.htm"] = page([], '<a href="unitega.htm">Georgia</a>')
@@ -59,7 +68,9 @@ def test_one_country_s_page_leads_nowhere_else(crawl_home, directory):
 def test_a_directory_cannot_send_us_to_a_private_address(crawl_home, sites):
     home, listing, inside = crawl_home(), sites.add(), sites.add()
     header = "<tr><th>Name</th><th>Language</th><th>City</th></tr>"
-    listing.files["/list"] = f'<table>{header}<tr><td><a href="{inside.url}">Inside</a></td><td>German</td><td>Ulm</td></tr></table>'
+    listing.files["/list"] = (
+        f'<table>{header}<tr><td><a href="{inside.url}">Inside</a></td><td>German</td><td>Ulm</td></tr></table>'
+    )
     (outlet,) = add(home, lists=[f"{listing.url}/list"]).added
     assert (outlet.language, outlet.place) == ("de", "Ulm")
     assert "private address" in crawl(home).troubled[0].problem

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 import typer
 
 from gazetteer.cli import session
-from gazetteer.core.errors import InputError
 from gazetteer.cli.groups import news
 from gazetteer.cli.output import emit, shown_progress
 from gazetteer.cli.session import open_home
 from gazetteer.core.display import plural
+from gazetteer.core.errors import InputError
 
 
 @news.command("import")
@@ -27,7 +27,11 @@ def import_articles(
     with shown_progress() as progress:
         result = import_files(home, files, day_first=day_first, progress=progress)
     mirror_news(home)
-    counts = {"improved": result.improved, "set aside as no articles": result.set_aside, "with no usable URL": result.skipped}
+    counts = {
+        "improved": result.improved,
+        "set aside as no articles": result.set_aside,
+        "with no usable URL": result.skipped,
+    }
     details = "".join(f", {count:,} {label}" for label, count in counts.items() if count)
     summary = f"Read {plural(result.rows, 'row')}: {plural(result.added, 'new article')}{details}."
     emit(result, lambda: "\n".join([summary, *result.problems]))
@@ -35,7 +39,9 @@ def import_articles(
 
 @news.command()
 def export(
-    file: Annotated[Path | None, typer.Argument(help="Its ending chooses the format, and .gz packs it. Default: stdout.")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(help="Its ending chooses the format, and .gz packs it. Default: stdout.")
+    ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="The same as FILE.")] = None,
     query: Annotated[str, typer.Option("--query", "-q", help="Only the articles that match.")] = "",
     format: Annotated[

@@ -7,8 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from gazetteer.core.display import plural
 from gazetteer.core.delimited.layout import unique_names
+from gazetteer.core.display import plural
 from gazetteer.data.formats.descriptions import describe_from_metadata
 from gazetteer.data.formats.errors import is_about_content, reason
 from gazetteer.data.formats.source import WINDOWS, Source, spread

@@ -10,9 +10,9 @@ from typing import Any
 import pyarrow as pa
 from pydantic_core import from_json
 
-from gazetteer.core.display import plural
 from gazetteer.core.delimited.cells import count_byte
 from gazetteer.core.delimited.reader import MAX_ROW_BYTES
+from gazetteer.core.display import plural
 from gazetteer.core.errors import InputError
 from gazetteer.core.text import Utf8Reader
 from gazetteer.data.formats.csv_files import has_line_windows, line_windows

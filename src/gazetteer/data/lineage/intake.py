@@ -38,7 +38,7 @@ class Imported(Model):
     new_edges: int = 0
     edges: int = 0
     #: The first hundred.
-    problems: list[ImportProblem] = []  # noqa: RUF012
+    problems: list[ImportProblem] = []
 
 
 class Intake:

@@ -1,6 +1,6 @@
 """Outlets, their crawl, and the export of articles: the API."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, UploadFile
 from fastapi.responses import StreamingResponse
@@ -21,15 +21,15 @@ _MEDIA_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 
 class NewOutlets(Model):
     #: Domains, or URLs of sites, sections, sitemaps or feeds.
-    sites: list[str] = []  # noqa: RUF012
-    packs: list[str] = []  # noqa: RUF012
+    sites: list[str] = []
+    packs: list[str] = []
     name: str | None = None
     country: str | None = None
     language: str | None = None
     place: str | None = None
     reach: str | None = None
     type: str | None = None
-    collections: list[str] = []  # noqa: RUF012
+    collections: list[str] = []
     fetch_pages: bool = False
 
 
@@ -44,7 +44,9 @@ def list_outlets(
     offset: Offset = 0,
 ) -> outlets.Outlets:
     """The outlets, by number of articles. `q` is a part of a name or site."""
-    return outlets.list_outlets(home, text=q, state=state, country=country, collection=collection, limit=limit, offset=offset)
+    return outlets.list_outlets(
+        home, text=q, state=state, country=country, collection=collection, limit=limit, offset=offset
+    )
 
 
 @router.post("/outlets", dependencies=ADMIN_ONLY)
@@ -107,7 +109,9 @@ def list_set_aside(home: CurrentHome, outlet_id: Id, limit: Limit = 50, offset: 
 
 
 @router.post("/page-requests", dependencies=ADMIN_ONLY)
-def request_pages(home: CurrentHome, q: str, limit: Annotated[int, Query(ge=1, le=10_000)] = 1000) -> pages.PagesRequested:
+def request_pages(
+    home: CurrentHome, q: str, limit: Annotated[int, Query(ge=1, le=10_000)] = 1000
+) -> pages.PagesRequested:
     """Have the background crawl fetch the pages of a query's newest articles."""
     return pages.request_matching_pages(home, q, limit)
 
