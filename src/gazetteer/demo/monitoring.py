@@ -81,7 +81,7 @@ def _spoil_last_night(orders: Path) -> None:
 def _spread_alerts(home: Home) -> None:
     """The alerts so far were all raised a moment ago. They are given days of their own, in their order."""
     with home.write() as connection:
-        raised = connection.execute(select(alerts.c["id", "monitor_id"]).order_by(alerts.c.id.desc())).all()
+        raised = connection.execute(select(*alerts.c["id", "monitor_id"]).order_by(alerts.c.id.desc())).all()
         for age, (alert_id, monitor_id) in enumerate(raised, 1):
             then = time.time() - age * (2 * DAY + 5 * HOUR)
             connection.execute(update(alerts).filter_by(id=alert_id).values(raised_at=then))

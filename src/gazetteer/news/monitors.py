@@ -114,7 +114,7 @@ class QueryWatcher(Watcher):
         return find_saved(home, wanted).id
 
     def names(self, connection: Connection, ids: Collection[int]) -> dict[int, str]:
-        query = select(saved_queries.c["id", "name"]).where(among(connection, saved_queries.c.id, ids))
+        query = select(*saved_queries.c["id", "name"]).where(among(connection, saved_queries.c.id, ids))
         return dict(connection.execute(query).all())
 
     def judge(self, home: Home, watches: Sequence[Watch]) -> Iterator[tuple[Watch, Verdict]]:

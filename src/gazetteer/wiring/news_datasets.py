@@ -66,9 +66,9 @@ def _outlet_path(name: str) -> str:
 
 def _wanted(connection: Connection) -> dict[str, Row[Any]]:
     """Outlets come first, since frozen results are made from them."""
-    sites = select(outlets.c["id", "name", "site", "section", "url"], outlets.c.articles.label("rows"))
+    sites = select(*outlets.c["id", "name", "site", "section", "url"], outlets.c.articles.label("rows"))
     sites = sites.add_columns(outlets.c.last_new_article_at.label("modified_at")).where(outlets.c.articles > 0)
-    results = select(frozen_results.c["id", "name"], frozen_results.c.articles.label("rows"))
+    results = select(*frozen_results.c["id", "name"], frozen_results.c.articles.label("rows"))
     results = results.add_columns(frozen_results.c.frozen_at.label("modified_at"))
     kinds = (
         ("outlet", sites.add_columns((_outlet_path("") + outlets.c.name).label("path"))),
@@ -78,7 +78,7 @@ def _wanted(connection: Connection) -> dict[str, Row[Any]]:
 
 
 def _stored(connection: Connection) -> dict[str, Row[Any]]:
-    query = select(news_datasets.c.origin, datasets.c["id", *_Facts._fields]).join_from(news_datasets, datasets)
+    query = select(news_datasets.c.origin, *datasets.c["id", *_Facts._fields]).join_from(news_datasets, datasets)
     return {row.origin: row for row in connection.execute(query)}
 
 

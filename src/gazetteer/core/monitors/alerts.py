@@ -75,6 +75,6 @@ def list_alerts(home: Home, *, monitor_id: int | None = None, limit: int = 100, 
     query = select(alerts, theirs.where(is_sent).label("sent"), theirs.where(~is_sent).label("unsent")).where(chosen)
     with home.read() as connection:
         rows = connection.execute(query.order_by(alerts.c.id.desc()).limit(limit).offset(offset))
-        found = [Alert(**row._asdict() | {"raised_at": iso_time(row.raised_at)}) for row in rows]
+        found = [Alert.model_validate(row._asdict() | {"raised_at": iso_time(row.raised_at)}) for row in rows]
         total = connection.execute(select(func.count()).select_from(alerts).where(chosen)).scalar_one()
     return Alerts(total=total, alerts=found)

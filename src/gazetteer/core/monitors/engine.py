@@ -32,7 +32,7 @@ def run_checks(
         _keep_in_step(home, subject_type, watcher)
         started = time.time()
         with home.read() as connection:
-            rows = connection.execute(select(monitors.c[*_WATCHED]).where(chosen).order_by("subject_id", "id")).all()
+            rows = connection.execute(select(*monitors.c[*_WATCHED]).where(chosen).order_by("subject_id", "id")).all()
         if not rows:
             continue
         verdicts = watcher.judge(home, [Watch(**row._asdict(), accepting=accepting) for row in rows])
@@ -62,7 +62,7 @@ def _keep_in_step(home: Home, subject_type: SubjectType, watcher: Watcher) -> No
 def _differences(
     connection: Connection, subject_type: SubjectType, watcher: Watcher
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]], list[int]]:
-    query = select(monitors.c["id", "subject_id", "subject", "kind"]).filter_by(subject_type=subject_type)
+    query = select(*monitors.c["id", "subject_id", "subject", "kind"]).filter_by(subject_type=subject_type)
     rows, automatic = connection.execute(query).all(), watcher.automatic(connection)
     names = watcher.names(connection, {*automatic, *(row.subject_id for row in rows)})
     present = {(row.subject_id, row.kind) for row in rows}

@@ -118,4 +118,6 @@ def monitor_of(row: Row[Any], shows_values: Callable[[Row[Any]], bool]) -> Monit
         "checked_at": iso_time(row.checked_at),
         "series": [Measure(*one)._asdict() for one in stored.get("series") or ()] if is_open else [],
     }
-    return Monitor(**stored | shown, unit=kind.unit, rule=rule, automatic=kind.automatic, muted=muted)
+    return Monitor.model_validate(
+        stored | shown | {"unit": kind.unit, "rule": rule, "automatic": kind.automatic, "muted": muted}
+    )

@@ -84,4 +84,6 @@ def _find(connection: Connection, wanted: str | int) -> Row[Any]:
 
 def _target(connection: Connection, row: Row[Any]) -> Target:
     unsent = select(func.count()).select_from(alert_deliveries).filter_by(target_id=row.id, sent_at=None)
-    return Target(**row._asdict() | {"sent_at": iso_time(row.sent_at), "unsent": connection.scalar(unsent)})
+    return Target.model_validate(
+        row._asdict() | {"sent_at": iso_time(row.sent_at), "unsent": connection.scalar(unsent)}
+    )

@@ -127,7 +127,7 @@ class Evidence:
         return [Snapshot(at, moment(at), ContentProfile.model_validate_json(profile)) for at, profile in rows]
 
     def _changes(self) -> list[Version]:
-        query = select(versions.c["id", "seen_at", "modified_at", "size", "rows", "members"])
+        query = select(*versions.c["id", "seen_at", "modified_at", "size", "rows", "members"])
         query = query.filter_by(dataset_id=self.dataset.id).order_by(versions.c.id.desc()).limit(self._depth)
         found = []
         # A new owner or new permissions make a row too, though the data is the same.
@@ -140,7 +140,7 @@ class Evidence:
 
     def _partitions(self, axis: int) -> list[Version]:
         is_read = (readings.c.stamp == members.c.stamp).label("is_read")
-        query = select(members.c["id", "coordinates", "position", "size", "modified_at", "wanted", "error"])
+        query = select(*members.c["id", "coordinates", "position", "size", "modified_at", "wanted", "error"])
         query = query.add_columns(readings.c.rows, is_read).outerjoin_from(members, readings)
         query = query.where(members.c.dataset_id == self.dataset.id).order_by(members.c.position.desc())
         by_label: defaultdict[str, list[Row[Any]]] = defaultdict(list)

@@ -42,7 +42,7 @@ def suggest(home: Home, wanted: str | int, *, viewer: Viewer = OWNER) -> Suggest
     with home.read() as connection:
         evidence = evidence_of(home, connection, find(connection, wanted).dataset.id)
         dataset = evidence.dataset
-        present = select(monitors.c["kind", "column"]).filter_by(subject_type="dataset", subject_id=dataset.id)
+        present = select(*monitors.c["kind", "column"]).filter_by(subject_type="dataset", subject_id=dataset.id)
         taken = set(map(tuple, connection.execute(present)))
         is_open = may_see_content(connection, viewer, dataset) and not annotation_of(connection, dataset.id).sensitive
         found = [

@@ -152,4 +152,4 @@ def _dataset(connection: Connection, row: Row[Any], owner: str | None) -> TeamDa
         "gone": row.gone_at is not None or row.state == "removed",
         "reachable": None if row.source_id is None else not (row.error or row.unlisted),
     }
-    return TeamDataset(**row._asdict() | shown)
+    return TeamDataset.model_validate(row._asdict() | shown)

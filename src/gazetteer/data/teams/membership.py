@@ -66,10 +66,12 @@ def dashboards_of(home: Home, ids: Collection[int]) -> dict[int, list[str]]:
     """The teams on whose dashboards each of these datasets is."""
     found: defaultdict[int, set[str]] = defaultdict(set)
     with home.read() as connection:
-        named = select(annotations.c["dataset_id", "team"]).where(annotations.c.team.is_not(None))
-        pairs = [*dict(connection.execute(named.where(among(connection, annotations.c.dataset_id, ids))).all()).items()]
+        named = select(*annotations.c["dataset_id", "team"]).where(annotations.c.team.is_not(None))
+        pairs: list[tuple[int, str]] = [
+            *dict(connection.execute(named.where(among(connection, annotations.c.dataset_id, ids))).all()).items()
+        ]
         pairs += [match[:2] for match in matches(connection, ruled_teams(connection), ids, owners_of(connection, ids))]
-        searches = connection.execute(select(teams.c["name", "searches"])).all()
+        searches = connection.execute(select(*teams.c["name", "searches"])).all()
     for name, search in ((name, search) for name, theirs in searches for search in theirs):
         with suppress(InputError):
             pairs += [(key, name) for key in set(found_by(home, search)).intersection(ids)]

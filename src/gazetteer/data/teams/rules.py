@@ -25,7 +25,7 @@ def matches(
     Restricted content opens only by an admin's rule, and only by what the source says, which no editor can change.
     """
     rules = [(team, {owner.lower() for owner in team.owners}, _expression(tuple(team.paths))) for team in chosen]
-    query = select(datasets.c["id", "path", "owner", "world_readable"]).where(among(connection, datasets.c.id, ids))
+    query = select(*datasets.c["id", "path", "owner", "world_readable"]).where(among(connection, datasets.c.id, ids))
     for key, path, owner_at_source, is_public in connection.execute(query):
         owner, rooted = owners.get(key, ""), "/" + path.lstrip("/")
         for team, their_owners, expression in rules:

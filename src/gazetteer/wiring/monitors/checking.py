@@ -31,7 +31,7 @@ class _CataloguedOutlets(OutletWatcher):
 
     def concerned(self, home: Home, ids: Collection[int]) -> dict[int, Concerned]:
         with home.read() as connection:
-            entries = dict(connection.execute(select(news_datasets)).all())
+            entries: dict[str, int] = dict(connection.execute(select(news_datasets)).all())
         found = {key: entries[origin] for key in ids if (origin := f"outlet {key}") in entries}
         concerned = DatasetWatcher().concerned(home, list(found.values()))
         return {key: concerned[dataset_id] for key, dataset_id in found.items()}

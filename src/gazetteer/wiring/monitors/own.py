@@ -70,7 +70,9 @@ def _failed_steps(watch: Watch, connection: Connection) -> Verdict:
 
 def _catalog_drop(watch: Watch, connection: Connection) -> Verdict:
     """Counts files, which regrouping leaves alone. Removing a source, or excluding files, is meant."""
-    rows = connection.execute(select(sources.c["id", "files", "held", "excludes"]).where(sources.c.listed_at > 0)).all()
+    rows = connection.execute(
+        select(*sources.c["id", "files", "held", "excludes"]).where(sources.c.listed_at > 0)
+    ).all()
     present = {f"{row.id} {row.excludes}": row for row in rows}
     usual = {key: (watch.memory or {}).get(key, row.files + row.held) for key, row in present.items()}
     before, now = sum(usual.values()), sum(row.files for row in rows)
