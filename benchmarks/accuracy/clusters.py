@@ -22,7 +22,7 @@ FAMILIES = {
     "pcm-dpc+COVID-19": [r"(dati-regioni|dati-province|dati-andamento-nazionale)/.*-\d{8}\.csv"],
     "CSSEGISandData+COVID-19": [r".*/(csse_covid_19_daily_reports(?:_us)?|archived_daily_case_updates)/[\d_-]+\.csv"],
     "vaastav+Fantasy-Premier-League": [
-        rf"{_SEASON}/players/[^/]+/(gw|history)\.csv",
+        rf"{_SEASON}/(players)/[^/]+/(gw|history)\.csv",
         rf"{_SEASON}/gws/(gw|xP)\d+\.csv",
         rf"{_SEASON}/(understat|fbref)/[^/]+\.csv",
         rf"{_SEASON}/(players_raw|player_idlist|cleaned_players)\.csv",

@@ -69,7 +69,7 @@ def entry_of(row: Row[Any]) -> Entry:
 
 def list_datasets(home: Home, *, limit: int | None = None, offset: int = 0, source_id: int | None = None) -> Entries:
     """Each cluster once, and each file or table outside a cluster, in the order of their paths."""
-    listed = select(datasets.c[*(name for name in Entry.model_fields if name != "error")])
+    listed = select(*datasets.c[*(name for name in Entry.model_fields if name != "error")])
     listed = listed.where(_IS_LIVE, datasets.c.storage != "mentioned")
     if source_id is not None:
         listed = listed.where(datasets.c.source_id == source_id)
@@ -85,7 +85,7 @@ def unreadable_members(
 ) -> UnreadableMembers:
     with home.read() as connection:
         failed = (
-            select(members.c["dataset_id", "path", "error"])
+            select(*members.c["dataset_id", "path", "error"])
             .join_from(members, datasets)
             .where(is_wanted, members.c.error.is_not(None), _IS_LIVE)
             .where(among(connection, datasets.c.source_id, source_ids))
@@ -101,7 +101,7 @@ def skipped_in(
     """Files and folders that are not listed as datasets, each with the reason."""
     is_alike = func.coalesce(members.c.error, "Named like other files that are not data").label("reason")
     everything = union_all(
-        select(skipped_files.c["path", "reason"]).where(skipped_files.c.source_id == source_id),
+        select(*skipped_files.c["path", "reason"]).where(skipped_files.c.source_id == source_id),
         select(members.c.path, is_alike)
         .join_from(datasets, members)
         .where(datasets.c.source_id == source_id, datasets.c.state == "skipped", datasets.c.gone_at.is_(None)),

@@ -17,13 +17,13 @@ def summarise(connection: Connection, dataset_ids: Collection[int]) -> None:
     chosen: dict[int, list[Row[Any]]] = defaultdict(list)
     is_fresh = (readings.c.stamp == members.c.stamp).label("is_fresh")
     query = (
-        select(members.c.dataset_id, members.c.is_data, readings.c["member_id", "format", "rows"], is_fresh)
+        select(members.c.dataset_id, members.c.is_data, *readings.c["member_id", "format", "rows"], is_fresh)
         .outerjoin_from(members, readings)
         .where(is_wanted, among(connection, members.c.dataset_id, dataset_ids))
     )
-    for member in sorted(connection.execute(query.add_columns(members.c["position", "id"])), key=lambda row: row[-2:]):
+    for member in sorted(connection.execute(query.add_columns(*members.c["position", "id"])), key=lambda row: row[-2:]):
         chosen[member.dataset_id].append(member)
-    entries = select(datasets.c["id", "members", "format", "state"]).where(
+    entries = select(*datasets.c["id", "members", "format", "state"]).where(
         among(connection, datasets.c.id, dataset_ids)
     )
     summaries = [_summary(entry, chosen[entry.id]) for entry in connection.execute(entries)]
@@ -50,7 +50,7 @@ def _summary(entry: Row[Any], chosen: list[Row[Any]]) -> dict[str, Any]:
 def _complete_versions(connection: Connection, dataset_ids: Collection[int]) -> None:
     newest = select(func.max(versions.c.id)).where(versions.c.dataset_id == datasets.c.id).scalar_subquery()
     query = (
-        select(newest.label("key"), datasets.c["format", "rows"], readings.c.rows.label("sample_rows"))
+        select(newest.label("key"), *datasets.c["format", "rows"], readings.c.rows.label("sample_rows"))
         .add_columns(readings.c["columns"])
         .join_from(datasets, members, members.c.id == datasets.c.sample_member_id)
         .join(readings, (readings.c.member_id == members.c.id) & (readings.c.stamp == members.c.stamp))

@@ -68,7 +68,7 @@ def show(source: Wanted, limit: Limit = 50, offset: Offset = 0) -> None:
     result = source_report(open_home(), source, limit=limit, offset=offset)
 
     def describe() -> str:
-        tables = {
+        tables: dict[tuple[str, str], list[tuple[object, str]]] = {
             ("unreadable", "why"): [(one.path, one.error) for one in result.unreadable.unreadable],
             ("count", "skipped because"): [(one.count, one.reason) for one in result.skipped.reasons],
             ("skipped", "why"): [(one.path, one.reason) for one in result.skipped.skipped],

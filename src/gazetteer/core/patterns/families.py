@@ -101,8 +101,8 @@ def _rows_of(files: pl.DataFrame, groups: list[int]) -> pl.DataFrame:
 
 
 def _survey(files: pl.DataFrame, width: int, skeletons: pl.DataFrame) -> list[tuple[int, int, Slots]]:
-    counts = files.select("group", "alike", *(_slot(number).hash() for number in range(width))).group_by("group")
-    counts = counts.agg(pl.len(), pl.col("alike").all(), *(_slot(number).n_unique() for number in range(width)))
+    hashes = files.select("group", "alike", *(_slot(number).hash() for number in range(width))).group_by("group")
+    counts = hashes.agg(pl.len(), pl.col("alike").all(), *(_slot(number).n_unique() for number in range(width)))
     # Scattered, since every nth path of a regular listing may well be the first of a month.
     place = pl.int_range(pl.len(), dtype=pl.UInt64).over("group")
     size = pl.len().over("group")

@@ -25,7 +25,7 @@ def axis_named(dimensions: list[Dimension], name: str) -> Axis:
 
 def matching(dimensions: list[Dimension], where: Mapping[str, str]) -> ColumnElement[bool]:
     """Coordinates hold one slash fewer than there are dimensions, so a LIKE with as many can fit in one way only."""
-    conditions = []
+    conditions: list[ColumnElement[bool]] = []
     for name, value in where.items():
         axis = axis_named(dimensions, name)
         value = storable(value)
@@ -75,6 +75,6 @@ def _sliced(
     from gazetteer.core.frames import read_frame
     from gazetteer.data.clusters.outline import slices
 
-    theirs = read_frame(connection, select(members.c["coordinates", "size"]).where(chosen))
+    theirs = read_frame(connection, select(*members.c["coordinates", "size"]).where(chosen))
     found = slices(theirs.with_columns(cluster=0), axis).drop("cluster")
     return found.height, found.slice(offset, limit).rows()

@@ -30,7 +30,9 @@ def outlines(members: pl.DataFrame, clusters: dict[int, Cluster]) -> dict[int, d
     alike: dict[tuple[Dimension, ...], list[int]] = defaultdict(list)
     for number, cluster in clusters.items():
         alike[cluster.dimensions].append(number)
-    rows = {number: {"dimensions": [], "calendar": None, "words": "", "slices": {}} for number in clusters}
+    rows: dict[int, dict[str, Any]] = {
+        number: {"dimensions": [], "calendar": None, "words": "", "slices": {}} for number in clusters
+    }
     members = members.select("cluster", "coordinates", "size")
     for dimensions, numbers in alike.items():
         theirs = members.filter(pl.col("cluster").is_in(numbers))

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
 
-from sqlalchemy import Connection, Select, exists, func, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, Select, exists, func, select, tuple_, update
 
 from gazetteer.core.database import among
 from gazetteer.data.clusters.axes import MERGED, Dimension, axes_of, clock_of
@@ -43,7 +43,7 @@ def _settled(connection: Connection, dataset_ids: Collection[int]) -> list[Any]:
     """Those of the clusters that have no reading pending."""
     is_fresh = exists().where(readings.c.member_id == members.c.id, readings.c.stamp == members.c.stamp)
     is_pending = exists().where(is_wanted, members.c.dataset_id == datasets.c.id, members.c.error.is_(None), ~is_fresh)
-    query = select(datasets.c["id", "path", "members", "source_id"], clusters.c.dimensions).join_from(
+    query = select(*datasets.c["id", "path", "members", "source_id"], clusters.c.dimensions).join_from(
         datasets, clusters
     )
     query = query.where(among(connection, datasets.c.id, dataset_ids), ~is_pending)
@@ -69,7 +69,7 @@ def _between_changes(connection: Connection, dataset_id: int, read: list[Sample]
     changes = [(one, other) for (one, _), (other, _) in neighbours if one.signature != other.signature]
     if len(changes) > _MOST_CHANGES:
         changes = [(one, other) for (one, left), (other, right) in neighbours if left != right]
-    middles = []
+    middles: list[int] = []
     for one, other in changes if len(changes) <= _MOST_BREAKS else ():
         between = _unread(dataset_id).where(is_between(one, other))
         if count := connection.scalar(between.with_only_columns(func.count())):
@@ -77,6 +77,6 @@ def _between_changes(connection: Connection, dataset_id: int, read: list[Sample]
     return middles
 
 
-def is_between(one: Sample, other: Sample) -> Any:
+def is_between(one: Sample, other: Sample) -> ColumnElement[bool]:
     inside = (tuple_(*_ORDER) > (one.position, one.id)) & (tuple_(*_ORDER) < (other.position, other.id))
     return members.c.position.between(one.position, other.position) & inside

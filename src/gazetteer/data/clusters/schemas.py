@@ -49,15 +49,15 @@ def plain_name(name: str) -> str:
 def samples_of(connection: Connection, dataset_id: int) -> list[Sample]:
     """From the oldest to the newest."""
     query = select(
-        members.c["id", "path", "position"],
-        func.coalesce(members.c.coordinates, ""),
+        *members.c["id", "path", "position"],
+        func.coalesce(members.c.coordinates, "").label("coordinates"),
         members.c.error,
-        readings.c["format", "columns", "details"],
+        *readings.c["format", "columns", "details"],
     )
     rows = connection.execute(
         query.outerjoin_from(members, readings).where(is_wanted, members.c.dataset_id == dataset_id)
     )
-    return sorted((Sample(*row) for row in rows), key=lambda sample: (sample.position, sample.id))
+    return sorted((Sample(**row._mapping) for row in rows), key=lambda sample: (sample.position, sample.id))
 
 
 def are_related(one: frozenset[str], other: frozenset[str], *, in_series: bool) -> bool:

@@ -65,7 +65,7 @@ def split_into_runs(
         return
     starts = [(sample.position, sample.id) for sample in read]
     leaving: dict[int, list[str]] = defaultdict(list)
-    everyone = select(members.c["position", "id", "coordinates"]).where(members.c.dataset_id == cluster.id)
+    everyone = select(*members.c["position", "id", "coordinates"]).where(members.c.dataset_id == cluster.id)
     for position, key, coordinates in connection.execute(everyone):
         leaving[families[max(0, bisect_right(starts, (position, key)) - 1)]].append(coordinates)
     for family, values in sorted(leaving.items()):
@@ -76,7 +76,7 @@ def split_into_runs(
 def _add_rule(
     connection: Connection, cluster: Any, anchor: Sample, along: str | None, leaving: list[str] | None
 ) -> None:
-    earlier = select(cluster_rules.c["entries", "dimension", "leaving"]).filter_by(source_id=cluster.source_id)
+    earlier = select(*cluster_rules.c["entries", "dimension", "leaving"]).filter_by(source_id=cluster.source_id)
     if any(
         (rule.entries[0]["path"], *rule[1:]) == (cluster.path, along, leaving) for rule in connection.execute(earlier)
     ):

@@ -40,7 +40,7 @@ def dimensions_of(connection: Connection, dataset_id: int) -> list[Dimension]:
 
 def cluster_view(connection: Connection, dataset: Row[Any]) -> ClusterView:
     """`dataset` is a cluster's row of `datasets`."""
-    outline = connection.execute(select(clusters.c["dimensions", "calendar"]).filter_by(dataset_id=dataset.id)).first()
+    outline = connection.execute(select(*clusters.c["dimensions", "calendar"]).filter_by(dataset_id=dataset.id)).first()
     dimensions = dimensions_of(connection, dataset.id)
     samples = samples_of(connection, dataset.id)
     newest = members_query(dataset.id).limit(_NEWEST_MEMBERS)
@@ -62,7 +62,7 @@ def cluster_view(connection: Connection, dataset: Row[Any]) -> ClusterView:
 
 def members_query(dataset_id: int) -> Select[Any]:
     """Newest first."""
-    query = select(members, readings.c["rows", "width"]).outerjoin(readings).where(members.c.dataset_id == dataset_id)
+    query = select(members, *readings.c["rows", "width"]).outerjoin(readings).where(members.c.dataset_id == dataset_id)
     return query.order_by(members.c.position.desc(), members.c.id.desc())
 
 

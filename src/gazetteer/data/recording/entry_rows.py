@@ -48,7 +48,7 @@ def add_new(home: Home, source: Row[Any], entries: pl.DataFrame, stored: pl.Data
 
 def _add_versions(connection: Connection, which: ColumnElement[bool]) -> None:
     columns = [*_IN_HISTORY, "format"]
-    now = select(datasets.c.id, literal(time.time()), datasets.c[*columns]).where(which)
+    now = select(datasets.c.id, literal(time.time()), *datasets.c[*columns]).where(which)
     connection.execute(insert(versions).from_select(["dataset_id", "seen_at", *columns], now))
 
 

@@ -25,7 +25,7 @@ def keep_shrunken(
     if is_shrunken.is_empty():
         return listed
     ids = is_shrunken["old_dataset"].to_list()
-    query = select(outlines.c["dataset_id", "dimensions"]).where(among(connection, outlines.c.dataset_id, ids))
+    query = select(outlines.c.dataset_id, outlines.c.dimensions).where(among(connection, outlines.c.dataset_id, ids))
     dimensions = dict(connection.execute(query).all())
     numbers = {}
     for key, path, name in old.filter(pl.col("id").is_in(list(dimensions))).select("id", "path", "name").rows():

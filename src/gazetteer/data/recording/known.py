@@ -45,7 +45,7 @@ def batches_below(connection: Connection, query: Select[Any], location: str) -> 
 def known_entries(connection: Connection, source: Row[Any], after_id: int = 0) -> pl.DataFrame:
     """Also those without a source, which this one may adopt."""
     # Sums, so that the database walks the index of paths.
-    query = select(datasets.c[*_ENTRY, *_MEASURES, *ACCESS]).where(datasets.c.id + 0 > after_id)
+    query = select(*datasets.c[*_ENTRY, *_MEASURES, *ACCESS]).where(datasets.c.id + 0 > after_id)
     return pl.concat(batches_below(connection, query, source.location))
 
 
@@ -54,7 +54,7 @@ def match_members(connection: Connection, source: Row[Any], listed: pl.DataFrame
 
     `listed` is in the order of paths, so the stored paths need never all be held.
     """
-    query = select(members.c[*_MEMBER]).join_from(members, datasets).where(datasets.c.source_id + 0 == source.id)
+    query = select(*members.c[*_MEMBER]).join_from(members, datasets).where(datasets.c.source_id + 0 == source.id)
     paths, matched, missing = listed["path"], [], []
     for batch in batches_below(connection, query, source.location):
         ends = [batch["path"][0], batch["path"][-1]] if batch.height else ["", ""]

@@ -30,7 +30,9 @@ def record_listing(
     with home.write() as connection:
         recorded = connection.scalar(select(sources.c.digest).where(this))
         connection.execute(update(sources).where(this).values(stale=False, digest=None, error=None))
-        parts = dict(connection.execute(select(containers.c["path", "parts"]).filter_by(source_id=source.id)).all())
+        parts = dict(
+            connection.execute(select(containers.c.path, containers.c.parts).filter_by(source_id=source.id)).all()
+        )
         rules = connection.execute(select(cluster_rules).filter_by(source_id=source.id).order_by("id")).all()
         others = connection.scalars(select(sources.c.location).where(~this)).all()
     inner = [other for other in others if is_inside(other, source.location)]
@@ -112,7 +114,7 @@ def _write_skipped(home: Home, source: Row[Any], skipped: pl.DataFrame) -> int:
     of_source = skipped_files.c.source_id == source.id
     with home.read() as connection:
         old = pl.concat(
-            batches_below(connection, select(skipped_files.c["path", "reason"]).where(of_source), source.location)
+            batches_below(connection, select(*skipped_files.c["path", "reason"]).where(of_source), source.location)
         )
     for batch in batches(old.join(skipped, on=skipped.columns, how="anti")):
         with home.write() as connection:

@@ -150,7 +150,7 @@ def _samples(
     connection: sql.Connection, table: Table, source: sql.TableClause, share: float, rows: int
 ) -> list[sql.Select[Any]]:
     if table.format == "postgresql":
-        percent = sql.literal_column(f"{100 * share:.9f}")
+        percent = sql.literal_column(f"{100 * share:.9f}", sql.Float)
         return [_select(source.tablesample(sql.func.system(percent), seed=sql.literal_column("1")), table.schema)]
     key = table.details.get("primary_key") or []
     whole = _select(source, table.schema)

@@ -113,7 +113,7 @@ def split_form(
 
 @router.post("/data/datasets/{dataset_id}/merge", include_in_schema=False)
 def merge_form(home: CurrentHome, viewer: CurrentViewer, dataset_id: Id, others: Text = "") -> Response:
-    wanted = [dataset_id, *filter(None, map(str.strip, others.splitlines()))]
+    wanted: list[int | str] = [dataset_id, *filter(None, map(str.strip, others.splitlines()))]
     return see(f"/data/datasets/{corrections.merge_datasets(home, wanted, viewer=viewer).datasets[0].id}")
 
 
