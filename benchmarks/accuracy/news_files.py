@@ -1,6 +1,8 @@
 """Real sitemaps, feeds, pages and articles against their known answers. No URL in them is requested.
 
-Usage: python -m benchmarks.accuracy.news_files FOLDER, which holds expected.tsv, sitemaps/, feeds/, pages/ and articles/.
+Usage: python -m benchmarks.accuracy.news_files FOLDER
+
+FOLDER holds expected.tsv, sitemaps/, feeds/, pages/ and articles/.
 """
 
 import csv
@@ -25,7 +27,9 @@ def listings(folder: Path) -> None:
     right = 0
     for row in rows:
         listing = read_listing((folder / row["file"]).read_bytes(), 64 << 20, 200_000)
-        published, lastmod = (read_dates(pl.Series(listing.entries.get(name), dtype=pl.String)) for name in ("declared", "lastmod"))
+        published, lastmod = (
+            read_dates(pl.Series(listing.entries.get(name), dtype=pl.String)) for name in ("declared", "lastmod")
+        )
         lastmods = lastmod.count()
         found = (sum(map(bool, listing.entries["url"])) + len(listing.children), published.count(), lastmods)
         expected = (

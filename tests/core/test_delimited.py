@@ -51,7 +51,11 @@ def test_decode(text, encoding):
         ("#,name\n1,Ann\n2,Bob\n", ["#", "name"], 2),
         ("# x,y\n1,2\n3,4\n", ["x", "y"], 2),
         ("colour,name\n#ff0000,red\n#00ff00,green\n", ["colour", "name"], 2),
-        (",Men,,Women,\nyear,n,share,n,share\n2020,1,0.5,1,0.5\n", ["year", "Men n", "Men share", "Women n", "Women share"], 1),
+        (
+            ",Men,,Women,\nyear,n,share,n,share\n2020,1,0.5,1,0.5\n",
+            ["year", "Men n", "Men share", "Women n", "Women share"],
+            1,
+        ),
         ("name\nDoe, Jane\nRoe, John\n", ["name"], 2),
         ("price\n1,5\n2,25\n", ["price"], 2),
         ("x  y\n1.5   2\n2.5   3\n", ["x", "y"], 2),
@@ -93,7 +97,7 @@ def test_known_names_mark_the_header_of_a_compressed_file(tmp_path):
 
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(
-    cells=st.lists(st.lists(st.text('ab é,;"\n\t|#\'', max_size=8), min_size=2, max_size=2), min_size=1, max_size=40),
+    cells=st.lists(st.lists(st.text("ab é,;\"\n\t|#'", max_size=8), min_size=2, max_size=2), min_size=1, max_size=40),
     delimiter=st.sampled_from(",;\t|"),
     newline=st.sampled_from(["\n", "\r\n"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),

@@ -34,7 +34,9 @@ def compose(tmp_path):
     def read(*variables):
         target = "config: deploy/.env ; @$(DEPLOYMENT) config --format json"
         make = [find_program("make"), "-f", "deploy/targets.mk", "-f", "-", f"COMPOSE={find_program('docker-compose')}"]
-        ran = subprocess.run([*make, *variables, "config"], input=target, cwd=tmp_path, env=clean, capture_output=True, text=True)
+        ran = subprocess.run(
+            [*make, *variables, "config"], input=target, cwd=tmp_path, env=clean, capture_output=True, text=True
+        )
         assert ran.returncode == 0, ran.stderr
         return json.loads(ran.stdout)["services"]
 
@@ -43,9 +45,17 @@ def compose(tmp_path):
 
 def test_compose_publishes_on_loopback_with_named_volumes_and_random_passwords(compose, tmp_path):
     services = compose()
-    ports = {name: [(port["host_ip"], port["published"]) for port in service["ports"]] for name, service in services.items()}
-    assert ports == {"gazetteer": [("127.0.0.1", "8000")], "prometheus": [("127.0.0.1", "9090")], "grafana": [("127.0.0.1", "3000")]}
-    assert all(mount["type"] == "volume" or mount["read_only"] for service in services.values() for mount in service["volumes"])
+    ports = {
+        name: [(port["host_ip"], port["published"]) for port in service["ports"]] for name, service in services.items()
+    }
+    assert ports == {
+        "gazetteer": [("127.0.0.1", "8000")],
+        "prometheus": [("127.0.0.1", "9090")],
+        "grafana": [("127.0.0.1", "3000")],
+    }
+    assert all(
+        mount["type"] == "volume" or mount["read_only"] for service in services.values() for mount in service["volumes"]
+    )
     passwords = dict(line.split("=") for line in (tmp_path / "deploy/.env").read_text().splitlines())
     assert {len(password) for password in passwords.values()} == {32} and len(set(passwords.values())) == 4
     assert (tmp_path / "deploy/.env").stat().st_mode & 0o077 == 0
@@ -63,10 +73,18 @@ def test_compose_has_no_password_to_fall_back_on(compose, tmp_path):
 def test_the_cluster_profile_joins_the_servers_and_publishes_none_of_them(compose):
     services = compose("PROFILE=cluster", "DATA=/srv/lake")
     password = services["postgres"]["environment"]["POSTGRES_PASSWORD"]
-    assert services["gazetteer"]["environment"]["GAZETTEER_DATABASE_URL"] == f"postgresql://gazetteer:{password}@postgres/gazetteer"
+    assert (
+        services["gazetteer"]["environment"]["GAZETTEER_DATABASE_URL"]
+        == f"postgresql://gazetteer:{password}@postgres/gazetteer"
+    )
     assert not [name for name in ("postgres", "opensearch", "scheduler", "worker") if services[name].get("ports")]
-    assert services["worker"]["volumes"] == [mount for mount in services["gazetteer"]["volumes"] if mount["source"] == "/srv/lake"]
-    assert not set(services["worker"]["networks"]) & {*services["postgres"]["networks"], *services["opensearch"]["networks"]}
+    assert services["worker"]["volumes"] == [
+        mount for mount in services["gazetteer"]["volumes"] if mount["source"] == "/srv/lake"
+    ]
+    assert not set(services["worker"]["networks"]) & {
+        *services["postgres"]["networks"],
+        *services["opensearch"]["networks"],
+    }
 
 
 def test_the_systemd_unit_is_valid(tmp_path):
@@ -77,7 +95,11 @@ def test_the_systemd_unit_is_valid(tmp_path):
 
 
 def test_alerts_fire_on_their_faults():
-    ran = subprocess.run([find_program("promtool"), "test", "rules", Path(__file__).with_name("alerts_test.yml")], capture_output=True, text=True)
+    ran = subprocess.run(
+        [find_program("promtool"), "test", "rules", Path(__file__).with_name("alerts_test.yml")],
+        capture_output=True,
+        text=True,
+    )
     assert ran.returncode == 0, ran.stdout + ran.stderr
 
 
@@ -120,7 +142,9 @@ def test_prometheus_scrapes_the_server_and_every_panel_has_data(scraped):
 
     panels = json.loads((DEPLOY / "grafana/dashboards/gazetteer.json").read_text())["panels"]
     queries = {f"{panel['title']} {target['refId']}": target["expr"] for panel in panels for target in panel["targets"]}
-    wait_until(lambda: client.get("/api/account") and values(queries["Success rate A"]) and values(queries["Latency A"]))
+    wait_until(
+        lambda: client.get("/api/account") and values(queries["Success rate A"]) and values(queries["Latency A"])
+    )
     assert [name for name, query in queries.items() if not values(query)] == []
     assert (values(queries["Articles A"]), values(queries["Success rate A"])) == ([250], [0.75])
 
@@ -130,5 +154,7 @@ def test_prometheus_scrapes_the_server_and_every_panel_has_data(scraped):
     forwarding = yaml.safe_load((DEPLOY / "grafana/alerting/rules.yaml").read_text())["groups"][0]["rules"][0]
     # Nothing does background work here, so that alert is on its way to firing.
     assert 1 in values(forwarding["data"][0]["model"]["expr"].replace("firing", "pending"))
-    linted = subprocess.run([find_program("promtool"), "check", "metrics"], input=client.get("/metrics").content, capture_output=True)
+    linted = subprocess.run(
+        [find_program("promtool"), "check", "metrics"], input=client.get("/metrics").content, capture_output=True
+    )
     assert linted.returncode == 0, linted.stderr

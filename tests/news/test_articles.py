@@ -32,9 +32,22 @@ def keys(*urls):
 
 
 def test_spellings_of_a_url_are_one_article():
-    endings = ["", "/", "?utm_source=x&utm_medium=y", "?xtor=RSS-3", "#ref=rss", "/amp/", "?amp=1", ".amp", "?outputType=amp"]
+    endings = [
+        "",
+        "/",
+        "?utm_source=x&utm_medium=y",
+        "?xtor=RSS-3",
+        "#ref=rss",
+        "/amp/",
+        "?amp=1",
+        ".amp",
+        "?outputType=amp",
+    ]
     urls = [f"{SITE}/élection-day{ending}" for ending in endings]
-    urls += ["http://WWW.paper.example:80/%C3%A9lection-day", "https://amp.paper.example/amp/%c3%a9lection-day/index.html"]
+    urls += [
+        "http://WWW.paper.example:80/%C3%A9lection-day",
+        "https://amp.paper.example/amp/%c3%a9lection-day/index.html",
+    ]
     found = keys(*urls)
     assert found == [found[0]] * len(urls)
     assert len(set(keys(f"{SITE}/view?a=1&b=2", f"{SITE}/view?b=2&a=1&search="))) == 1
@@ -42,7 +55,17 @@ def test_spellings_of_a_url_are_one_article():
 
 
 def test_a_query_or_a_port_can_be_the_identity():
-    paths = ["/?p=123", "/?p=124", "/v.html?idxno=320787", "/v.html?idxno=320788", "/v?k=a", "/v?k=b", "/Ab", "/ab", ":81/ab"]
+    paths = [
+        "/?p=123",
+        "/?p=124",
+        "/v.html?idxno=320787",
+        "/v.html?idxno=320788",
+        "/v?k=a",
+        "/v?k=b",
+        "/Ab",
+        "/ab",
+        ":81/ab",
+    ]
     assert len(set(keys(*(SITE + path for path in paths)))) == len(paths)
     assert keys("mailto:a@paper.example", "paper", "http://", "http://[x/y", f"{SITE}/{'x' * 3000}") == []
 
@@ -84,7 +107,10 @@ def test_words_come_from_url_and_title(home):
     assert {key: " ".join(found[SITE + key[0]].words) for key in words} == words
     assert outlet_facts(home, "paper.example").no_words_share == 4 / 8
     with home.read() as connection:
-        assert usual_spellings(connection, ["klimaschuetzer", "rise"]) == {"klimaschuetzer": "Klimaschützer", "rise": "rise"}
+        assert usual_spellings(connection, ["klimaschuetzer", "rise"]) == {
+            "klimaschuetzer": "Klimaschützer",
+            "rise": "rise",
+        }
 
 
 def test_search_works_across_spellings_and_scripts(home):
@@ -101,7 +127,15 @@ def test_search_works_across_spellings_and_scripts(home):
     ]
     load(home, *({"url": SITE + path, "title": title, "language": language} for path, title, language in rows))
     searcher = open_index(home, ARTICLES)
-    expected = {"Klimaschützer": 3, "klimaschutzer": 3, "klimaschuetzer kleben": 3, "poet": 1, "pot": 0, "WHO": 1, "or": 1}
+    expected = {
+        "Klimaschützer": 3,
+        "klimaschutzer": 3,
+        "klimaschuetzer kleben": 3,
+        "poet": 1,
+        "pot": 0,
+        "WHO": 1,
+        "or": 1,
+    }
     expected |= {"气候": 1, "京气": 0, "대통령": 1, "grüne": 2, "gruene": 2, "grune": 2, "kleben klimaschützer": 0}
     assert {text: searcher.count(match_text(text)) for text in expected} == expected
     assert searcher.count(match_text("klimaschü", prefix=True)) == 3
@@ -150,7 +184,10 @@ def test_articles_sort_by_their_true_moment(home):
 def test_any_order_of_sightings_gives_the_same_articles(home, seed):
     chance = random.Random(seed)
     rows = [
-        {"url": f"{SITE}/story-{chance.randrange(30)}{chance.choice(['', '/', '#top'])}", "lastmod": f"2024-03-{chance.randint(10, 28)}"}
+        {
+            "url": f"{SITE}/story-{chance.randrange(30)}{chance.choice(['', '/', '#top'])}",
+            "lastmod": f"2024-03-{chance.randint(10, 28)}",
+        }
         for _ in range(120)
     ]
     for start in range(0, len(rows), 40):

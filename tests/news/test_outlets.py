@@ -21,15 +21,29 @@ def counts(cli):
 
 
 def test_an_outlet_is_named_by_its_host(cli):
-    sites = ["WWW.Paper.example", "https://paper.example/sitemap.xml", "paper.example/sport/", "http://feeds.other.example/rss"]
+    sites = [
+        "WWW.Paper.example",
+        "https://paper.example/sitemap.xml",
+        "paper.example/sport/",
+        "http://feeds.other.example/rss",
+    ]
     sites += ["127.0.0.1:8001", "http://127.0.0.1:8002/", "xn--bcher-kva.example"]
-    names = ["paper.example", "paper.example/sport", "feeds.other.example", "127.0.0.1:8001", "127.0.0.1:8002", "bücher.example"]
+    names = [
+        "paper.example",
+        "paper.example/sport",
+        "feeds.other.example",
+        "127.0.0.1:8001",
+        "127.0.0.1:8002",
+        "bücher.example",
+    ]
     assert [outlet[0] for outlet in added(cli, *sites)] == names
     again = cli.json("news", "add", "paper.example", "--name", "The Paper", "--country", "Ireland")
     assert [(o["outlet"], o["country"], o["state"]) for o in again["known"]] == [("The Paper", "IE", "new")]
 
 
-@pytest.mark.parametrize("site", ["paper", "ftp://paper.example", "a b.example", "jo@paper.example", "http://x.example:99999", ""])
+@pytest.mark.parametrize(
+    "site", ["paper", "ftp://paper.example", "a b.example", "jo@paper.example", "http://x.example:99999", ""]
+)
 def test_what_is_no_address_adds_nothing(cli, site):
     ran = cli("news", "add", "good.example", site)
     assert (ran.code, "is not a domain" in ran.err, counts(cli)) == (2, True, {})
@@ -43,7 +57,8 @@ LISTS = {
     ),
     "media cloud": (
         "id,homepage,domain,url_search_string,label,notes,platform,pub_country,pub_state,media_type,primary_language\n"
-        "7,https://ledger.example/,ledger.example,ledger.example/sport/*,Ledger Sport,,online_news,USA,US-MA,print_native,en\n",
+        "7,https://ledger.example/,ledger.example,ledger.example/sport/*,Ledger Sport,,"
+        "online_news,USA,US-MA,print_native,en\n",
         ("Ledger Sport", "ledger.example/sport", "US", "en", "US-MA", None, "print_native", []),
     ),
     "spreadsheet": (
@@ -101,7 +116,10 @@ def test_a_section_takes_its_articles_and_gives_them_back(cli, home, paper):
 
 def test_rules_can_be_seen_and_overridden(cli, home, paper):
     def aside():
-        return [url["url"].removeprefix("https://paper.example") for url in cli.json("news", "set-aside", "paper.example")["urls"]]
+        return [
+            url["url"].removeprefix("https://paper.example")
+            for url in cli.json("news", "set-aside", "paper.example")["urls"]
+        ]
 
     assert aside() == ["/tag/long-read"]
     cli.json("news", "edit", "paper.example", "--keep", "^/tag/long", "--set-aside", "^/horoscope/")

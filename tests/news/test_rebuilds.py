@@ -29,7 +29,9 @@ def usual(write):
 
 
 def frame(lastmods, folder="news"):
-    return pl.DataFrame({"url": [f"https://paper.example/{folder}/story-{next(_numbers)}" for _ in lastmods], "lastmod": lastmods})
+    return pl.DataFrame(
+        {"url": [f"https://paper.example/{folder}/story-{next(_numbers)}" for _ in lastmods], "lastmod": lastmods}
+    )
 
 
 def on_the_day(home):

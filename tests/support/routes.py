@@ -13,7 +13,9 @@ from gazetteer.web.app import create_app
 def every_route(home):
     """(method, path), with the path's parameters in braces."""
     routes = iter_route_contexts(create_app(home).routes)
-    return sorted({(method, route.path_format) for route in routes for method in route.methods or () if method != "HEAD"})
+    return sorted(
+        {(method, route.path_format) for route in routes for method in route.methods or () if method != "HEAD"}
+    )
 
 
 @contextmanager

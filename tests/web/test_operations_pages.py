@@ -41,7 +41,10 @@ def test_one_person_shares_their_server(site, page, client):
     token = page.locator(".code code").inner_text()
     assert client.get("/api/account", headers={"authorization": f"Bearer {token}"}).json()["role"] == "viewer"
     page.goto(f"{site}/operations")
-    assert page.get_by_role("navigation", name="Operations").get_by_role("link").all_inner_texts() == ["Overview", "API"]
+    assert page.get_by_role("navigation", name="Operations").get_by_role("link").all_inner_texts() == [
+        "Overview",
+        "API",
+    ]
 
 
 def test_the_operations_page_charts_the_past_and_takes_a_snapshot(home, site, page):

@@ -10,7 +10,9 @@ from tests.support.filled import SECRET
 
 
 def test_the_official_client_uses_every_tool_of_the_command(filled):
-    command = StdioServerParameters(command=GAZETTEER[0], args=[*GAZETTEER[1:], "mcp", "--home", str(filled.path)], env=dict(os.environ))
+    command = StdioServerParameters(
+        command=GAZETTEER[0], args=[*GAZETTEER[1:], "mcp", "--home", str(filled.path)], env=dict(os.environ)
+    )
     calls = {
         "search_datasets": {"query": "customers"},
         "dataset_profile": {"dataset": "customers.csv", "first_column": 1},

@@ -20,8 +20,8 @@ def encoding_of(data: bytes) -> str | None:
     """The name of a Python codec, or None if the bytes are not text."""
     from chardet import EncodingEra, detect
 
-    name = detect(_evidence(data), encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False)["encoding"]
-    return codecs.lookup(name).name if name else None
+    found = detect(_evidence(data), encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False)
+    return codecs.lookup(found["encoding"]).name if found["encoding"] else None
 
 
 def decode(data: bytes) -> str:

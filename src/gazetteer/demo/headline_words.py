@@ -73,9 +73,16 @@ STORYLINES = {
     "reactor": ("nuclear reactor shutdown", "cracks|inspection|coolant|restart|watchdog|outage"),
     "pipeline strike": ("pipeline workers strike", "picket|wages|walkout|mediator|terminal|ballot"),
 }
-STORY_ENDINGS = "row deepens|talks stall|decision due|questions remain|plans shift|costs mount|deal close|figures published"
+STORY_ENDINGS = (
+    "row deepens|talks stall|decision due|questions remain|plans shift|costs mount|deal close|figures published"
+)
 
-RISING = ("volcano", "{Word} {a} {b} {place}", "ashfall|eruption|tremors|plume|lava", "grounds flights at|empties|darkens|threatens|reaches")
+RISING = (
+    "volcano",
+    "{Word} {a} {b} {place}",
+    "ashfall|eruption|tremors|plume|lava",
+    "grounds flights at|empties|darkens|threatens|reaches",
+)
 
 #: Wire stories, which several outlets run under one headline.
 WIRE = (

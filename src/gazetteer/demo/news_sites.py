@@ -79,7 +79,11 @@ def _publish(site: Site, paper: Paper, stories: dict[str, Story]) -> None:
         return
     latest = list(stories.items())[-(len(stories) if paper.layout == "feed only" else 40) :]
     site.files["/latest.rss"] = rss(
-        (f"{site.url}{path}{'&' if '?' in path else '?'}utm_source=rss", f"{story.title} - {paper.name}", format_datetime(story.published))
+        (
+            f"{site.url}{path}{'&' if '?' in path else '?'}utm_source=rss",
+            f"{story.title} - {paper.name}",
+            format_datetime(story.published),
+        )
         for path, story in reversed(latest)
     )
     if paper.layout != "feed only":
@@ -100,8 +104,12 @@ def _publish_archives(site: Site, paper: Paper, stories: dict[str, Story]) -> No
         elif paper.layout in ("daily", "dated urls"):
             archives[f"/sitemaps/{period}.xml"] = urlset(own)
         else:
-            edited = {url: max(s.published, rebuilt) if paper.layout == "rebuilt" else s.published for url, s in own.items()}
-            archives[f"/sitemaps/{period}.xml.gz"] = gzip.compress(urlset((url, when.isoformat()) for url, when in edited.items()).encode())
+            edited = {
+                url: max(s.published, rebuilt) if paper.layout == "rebuilt" else s.published for url, s in own.items()
+            }
+            archives[f"/sitemaps/{period}.xml.gz"] = gzip.compress(
+                urlset((url, when.isoformat()) for url, when in edited.items()).encode()
+            )
     others = ["/", "/about", *(f"/{kind}/{name}/" for kind in ("tag", "category") for name in _SECTIONS)]
     archives["/sitemaps/sections.xml"] = urlset(site.url + path for path in others)
     site.files |= archives

@@ -41,5 +41,8 @@ def news_sitemap(entries: Iterable[tuple[str, str, str]], language: str = "en") 
 
 def rss(entries: Iterable[tuple[str, str, str]]) -> str:
     """Each entry is a URL, a title and a date."""
-    body = "".join(f"<item>{_tag('title', title)}{_tag('link', url)}{_tag('pubDate', date)}</item>\n" for url, title, date in entries)
+    body = "".join(
+        f"<item>{_tag('title', title)}{_tag('link', url)}{_tag('pubDate', date)}</item>\n"
+        for url, title, date in entries
+    )
     return f'{_DECLARATION}<rss version="2.0"><channel>\n{body}</channel></rss>'

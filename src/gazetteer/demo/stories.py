@@ -108,7 +108,13 @@ class _Writer:
         for days_ago in range(paper.days):
             is_weekend = (self.now - timedelta(days=days_ago)).weekday() >= 5
             for _ in range(round(paper.per_day * (0.6 if is_weekend else 1) * self.chance.uniform(0.7, 1.3))):
-                parts = (self.pick(who), self.pick(does), self.pick(what), at and f"{at} {self.pick(lexicon.PLACES)}", self.pick(tail))
+                parts = (
+                    self.pick(who),
+                    self.pick(does),
+                    self.pick(what),
+                    at and f"{at} {self.pick(lexicon.PLACES)}",
+                    self.pick(tail),
+                )
                 stories.append(Story(paper, " ".join(filter(None, parts)), self.moment(paper, days_ago)))
         return stories
 
@@ -121,10 +127,16 @@ class _Writer:
             return []
         days = [(self.chance.randrange(DAYS), self.pick(lexicon.PLACES), "") for _ in range(20)]
         for (days_ago, size), place in zip(_BURSTS.items(), ("Fenwater", "Millbrook", "Thornmouth"), strict=True):
-            days += [(days_ago - later, place, "burst") for later in range(4) for _ in range(size * paper.per_day // 7 >> later)]
+            days += [
+                (days_ago - later, place, "burst")
+                for later in range(4)
+                for _ in range(size * paper.per_day // 7 >> later)
+            ]
         tail = lexicon.PARTS[paper.language][-1]
         return [
-            Story(paper, f"{self.about(subject, place)} {self.pick(tail)}".strip(), self.moment(paper, days_ago), planted)
+            Story(
+                paper, f"{self.about(subject, place)} {self.pick(tail)}".strip(), self.moment(paper, days_ago), planted
+            )
             for days_ago, place, planted in days
         ]
 
@@ -133,19 +145,29 @@ class _Writer:
         for (name, (marks, around)), peak in zip(lexicon.STORYLINES.items(), _STORYLINE_PEAKS, strict=True):
             for _ in range(160):
                 paper, (first, second) = self.chance.choice(papers), self.chance.sample(_choices(around)[0], 2)
-                title = f"Energy: {marks}, {first} and {second} {self.pick(lexicon.STORY_ENDINGS)} in {self.pick(lexicon.PLACES)}"
+                ending, place = self.pick(lexicon.STORY_ENDINGS), self.pick(lexicon.PLACES)
+                title = f"Energy: {marks}, {first} and {second} {ending} in {place}"
                 stories.append(Story(paper, title, self.moment(paper, round(self.chance.gauss(peak, 12))), name))
         return stories
 
     def rising(self, papers: list[Paper]) -> list[Story]:
         return [
-            Story(paper, self.about(lexicon.RISING, self.pick(lexicon.PLACES)), self.hours_ago(paper, self.chance.uniform(0.5, 36)), "rising")
+            Story(
+                paper,
+                self.about(lexicon.RISING, self.pick(lexicon.PLACES)),
+                self.hours_ago(paper, self.chance.uniform(0.5, 36)),
+                "rising",
+            )
             for paper in papers
             for _ in range(9)
         ]
 
     def hours_ago(self, paper: Paper, hours: float) -> datetime:
-        return (self.now - timedelta(hours=hours)).astimezone(timezone(timedelta(hours=paper.utc_offset))).replace(microsecond=0)
+        return (
+            (self.now - timedelta(hours=hours))
+            .astimezone(timezone(timedelta(hours=paper.utc_offset)))
+            .replace(microsecond=0)
+        )
 
     def wire_stories(self, papers: list[Paper]) -> list[list[Story]]:
         timed = [paper for paper in papers if paper.layout in ("monthly news", "dated urls")]
@@ -154,5 +176,10 @@ class _Writer:
             title = " ".join([*map(self.pick, lexicon.WIRE), self.pick(lexicon.PLACES)])
             hours = 24 * (3 + number * (DAYS - 6) / _WIRE_STORIES)
             runs = self.chance.sample(timed, self.chance.choice((2, 3)))
-            groups.append([Story(paper, title, self.hours_ago(paper, hours - 2 * place), "copy") for place, paper in enumerate(runs)])
+            groups.append(
+                [
+                    Story(paper, title, self.hours_ago(paper, hours - 2 * place), "copy")
+                    for place, paper in enumerate(runs)
+                ]
+            )
         return groups

@@ -22,7 +22,13 @@ from gazetteer.news.index import ARTICLES
 from gazetteer.news.tables import articles, pages
 
 Format: TypeAlias = Literal["csv", "jsonl", "parquet", "mongo"]
-_SUFFIXES: dict[str, Format] = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".parquet": "parquet"}
+_SUFFIXES: dict[str, Format] = {
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".parquet": "parquet",
+}
 _COLUMNS = ("url", "outlet", "title", "published", "date_source", "language", "words", "sitemap", "text")
 _WITH_PAGES_PER_BATCH = 5000
 
@@ -40,7 +46,9 @@ def export_file(
     name = path.name.lower()
     format = format or _SUFFIXES.get(Path(name.removesuffix(".gz")).suffix)
     if format is None:
-        raise InputError(f"Cannot tell a format from the name {path.name}. End it in .csv, .jsonl or .parquet, or give --format.")
+        raise InputError(
+            f"Cannot tell a format from the name {path.name}. End it in .csv, .jsonl or .parquet, or give --format."
+        )
     result = Exported(articles=0, file=str(path), format=format)
 
     def count(rows: int) -> None:

@@ -102,5 +102,7 @@ def _identifying_query(path: str) -> str:
     address, _, query = path.partition("?")
     parts = [part for part in query.split("&") if not part.endswith("=")]
     if _HEADLINE.search(address):
-        parts = [part for part in parts if re.search(r"=.*\d|^(?:id|lang|slug)=", part) and not part.startswith("page=")]
+        parts = [
+            part for part in parts if re.search(r"=.*\d|^(?:id|lang|slug)=", part) and not part.startswith("page=")
+        ]
     return address + "?" * bool(parts) + "&".join(sorted(parts))

@@ -10,7 +10,7 @@ from gazetteer.web.gate import PUBLIC_PATHS
 
 DESCRIPTION = (
     "Everything that the pages do. Where the server needs a sign-in, send a token as `Authorization: Bearer TOKEN`. "
-    "Lists are paged by `limit` and `offset`, and give their `total`. An error is `{\"error\": \"what went wrong\"}`."
+    'Lists are paged by `limit` and `offset`, and give their `total`. An error is `{"error": "what went wrong"}`.'
 )
 ERRORS = {
     "400": "The input cannot be used.",

@@ -8,7 +8,11 @@ from hypothesis import strategies as st
 from gazetteer.core.errors import InputError
 from gazetteer.data.formats.errors import ContainerError, NotDataError
 
-RECORDS = [{"id": 1, "zip": "00501", "geo": {"lat": 1.5}}, {"id": 2, "zip": "é", "geo": {"lat": 2.5}}, {"id": 3, "zip": "NA", "geo": {"lat": 0.5}}]
+RECORDS = [
+    {"id": 1, "zip": "00501", "geo": {"lat": 1.5}},
+    {"id": 2, "zip": "é", "geo": {"lat": 2.5}},
+    {"id": 3, "zip": "NA", "geo": {"lat": 0.5}},
+]
 LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
 SAME = {
     "lines": LINES,
@@ -40,15 +44,22 @@ def test_rows_as_arrays_and_records_by_id(saved):
 @pytest.mark.parametrize("name", ["t.jsonl", "t.json"])
 def test_fields_and_types_that_come_late(saved, small_chunks, monkeypatch, name):
     monkeypatch.setattr("gazetteer.data.formats.json_documents._WHOLE_DOCUMENT_BYTES", 100)
-    records = [{"a": n, "b": n, "c": {"x": []}} for n in range(1000)] + [{"a": 0.5, "b": "x", "c": {"x": [1], "y": True}, "d": 1}]
+    records = [{"a": n, "b": n, "c": {"x": []}} for n in range(1000)] + [
+        {"a": 0.5, "b": "x", "c": {"x": [1], "y": True}, "d": 1}
+    ]
     result = saved("\n".join(map(json.dumps, records)) if name == "t.jsonl" else json.dumps(records), name)
     assert result.types == {"a": "double", "b": "string", "c": "struct<x: list<item: int64>, y: bool>", "d": "int64"}
     assert (result.table.rows, result.rows[7]["b"], result.rows[-1], result.passes) == (1001, "7", records[-1], 2)
 
 
 def test_values_that_no_type_holds_become_text(saved):
-    result = saved('{"n": 123456789012345678901234, "m": [1], "s": "\\ud800"}\n{"n": 1, "m": {"a": 1}, "s": "x"}\n', "t.jsonl")
-    assert result.rows == [{"n": "123456789012345678901234", "m": "[1]", "s": "?"}, {"n": "1", "m": '{"a": 1}', "s": "x"}]
+    result = saved(
+        '{"n": 123456789012345678901234, "m": [1], "s": "\\ud800"}\n{"n": 1, "m": {"a": 1}, "s": "x"}\n', "t.jsonl"
+    )
+    assert result.rows == [
+        {"n": "123456789012345678901234", "m": "[1]", "s": "?"},
+        {"n": "1", "m": '{"a": 1}', "s": "x"},
+    ]
 
 
 def test_a_damaged_line_costs_only_itself(saved):

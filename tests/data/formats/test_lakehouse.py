@@ -41,7 +41,9 @@ def test_delta_is_read_through_its_log(tmp_path, store):
 
 
 def test_a_large_table_is_sampled_but_counted_exactly(tmp_path):
-    write_deltalake(tmp_path, pa.table({"id": range(40_000), "part": [n // 1000 for n in range(40_000)]}), partition_by=["part"])
+    write_deltalake(
+        tmp_path, pa.table({"id": range(40_000), "part": [n // 1000 for n in range(40_000)]}), partition_by=["part"]
+    )
     result = read(tmp_path, format="delta", whole_bytes=50_000, sample_bytes=50_000)
     assert (result.table.rows, result.table.sampled) == (40_000, True)
     assert 2 < len(set(result.column("part"))) < 20

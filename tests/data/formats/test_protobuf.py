@@ -38,7 +38,9 @@ DEFINITIONS = {
 
 @pytest.fixture(scope="module")
 def compiled():
-    ((content, _),) = compile_definitions({name: text.encode() for name, text in DEFINITIONS.items()}, list(DEFINITIONS)).sets
+    ((content, _),) = compile_definitions(
+        {name: text.encode() for name, text in DEFINITIONS.items()}, list(DEFINITIONS)
+    ).sets
     return content
 
 
@@ -85,7 +87,9 @@ def test_records_are_read_through_their_type(saved, compiled, orders, frame):
 
 
 def test_one_message_that_wraps_a_list_has_a_row_for_each_item(saved, compiled, classes, orders):
-    result = saved(classes["Feed"](source="till", orders=orders).SerializeToString(), "blob", descriptor_sets=(compiled,))
+    result = saved(
+        classes["Feed"](source="till", orders=orders).SerializeToString(), "blob", descriptor_sets=(compiled,)
+    )
     assert (result.table.details["framing"], result.table.rows, result.rows[7]["orders"]["id"]) == ("message", 300, 7)
 
 
@@ -100,7 +104,9 @@ def test_a_recursive_type(saved, compiled, classes):
 def test_unknown_fields_lower_the_score(saved, compiled, orders):
     plain = serialised(orders)
     extended = [record + b"\xca\x3e\x0e" + b"x" * 14 for record in plain]
-    full, partial = (saved(delimited(one), "blob", descriptor_sets=(compiled,)).table.details for one in (plain, extended))
+    full, partial = (
+        saved(delimited(one), "blob", descriptor_sets=(compiled,)).table.details for one in (plain, extended)
+    )
     assert partial["message_type"] == "shop.Order"
     assert partial["message_types"][0]["score"] < full["message_types"][0]["score"] - 0.1
     assert "1 unknown, with 3" in partial["message_types"][0]["evidence"]
@@ -171,5 +177,8 @@ def test_the_api(client, folders):
     assert client.post("/api/data/proto/definitions", json=location).json()["types"] == 5
     assert client.put("/api/data/proto/types/Order", json={"sensitive": True}).json()["subject"] == "shop.Order"
     page = client.get("/api/data/proto/types", params={"limit": 1, "offset": 3}).json()
-    assert (page["total"], page["types"]) == (5, [location | {"name": "shop.Order", "fields": 7, "description": "One purchase.", "sensitive": True}])
+    assert (page["total"], page["types"]) == (
+        5,
+        [location | {"name": "shop.Order", "fields": 7, "description": "One purchase.", "sensitive": True}],
+    )
     assert [client.delete("/api/data/proto/definitions", params=location).status_code for _ in "12"] == [200, 404]

@@ -32,10 +32,18 @@ def crawled(home, *urls, **options):
 def test_a_site_from_robots_to_articles(crawl_home, sites):
     home, site = crawl_home(contact="desk@paper.example"), sites.add()
     urls = publish_site(site)
-    site.files["/robots.txt"] = "\ufeffSitemap: /sitemap.xml\r\nSitemap: /robots.txt\r\nUser-agent: *\r\nDisallow: /x\r\n\r\n"
-    site.files["/robots.txt"] += f"User-agent: *\r\nDisallow: /priv*/\r\nSitemap: {site.url}/sitemap.xml\r\nSitemap: n?type=news"
-    site.files["/sitemap.xml"] = site.files["/sitemap.xml"].replace("<sitemap>", f"<sitemap><loc>{site.url}/sitemap.xml</loc></sitemap><sitemap>", 1)
-    site.files["/n?type=news"] = news_sitemap([(urls[0] + "?utm_source=x", "Harbour opens", "2000-01-05T23:00:00-05:00")], "fr")
+    site.files["/robots.txt"] = (
+        "\ufeffSitemap: /sitemap.xml\r\nSitemap: /robots.txt\r\nUser-agent: *\r\nDisallow: /x\r\n\r\n"
+    )
+    site.files["/robots.txt"] += (
+        f"User-agent: *\r\nDisallow: /priv*/\r\nSitemap: {site.url}/sitemap.xml\r\nSitemap: n?type=news"
+    )
+    site.files["/sitemap.xml"] = site.files["/sitemap.xml"].replace(
+        "<sitemap>", f"<sitemap><loc>{site.url}/sitemap.xml</loc></sitemap><sitemap>", 1
+    )
+    site.files["/n?type=news"] = news_sitemap(
+        [(urls[0] + "?utm_source=x", "Harbour opens", "2000-01-05T23:00:00-05:00")], "fr"
+    )
     result = crawled(home, site.url)
 
     assert site.paths == ["/robots.txt", "/n?type=news", "/sitemap.xml", "/sitemap-2000-02.xml", "/sitemap-2000-01.xml"]
@@ -46,12 +54,23 @@ def test_a_site_from_robots_to_articles(crawl_home, sites):
     assert (found[urls[0]].title, found[urls[0]].published) == ("Harbour opens", "2000-01-05T23:00:00-05:00")
     assert (found[urls[1]].published, found[urls[1]].sitemap) == (None, f"{site.url}/sitemap-2000-01.xml")
     facts = outlet_facts(home, site.url)
-    assert (facts.outlet.state, facts.outlet.language, facts.outlet.backfilling, facts.undated) == ("ok", "fr", False, 9)
+    assert (facts.outlet.state, facts.outlet.language, facts.outlet.backfilling, facts.undated) == (
+        "ok",
+        "fr",
+        False,
+        9,
+    )
     assert facts.robots_txt.startswith("Sitemap:")
     assert facts.sitemap_groups[0].model_dump() == {"pattern": "/sitemap-{month}.xml", "sitemaps": 2, "read": 2}
     assert [sitemap.depth for sitemap in sitemap_tree(home, site.url).sitemaps] == [0, 1, 1, 2, 2, 2]
     with home.read() as connection:
-        assert PART.totals(connection) == {"outlets": 1, "articles": 10, "sitemaps_known": 5, "sitemaps_crawled": 4, "requests_ok": 5}
+        assert PART.totals(connection) == {
+            "outlets": 1,
+            "articles": 10,
+            "sitemaps_known": 5,
+            "sitemaps_crawled": 4,
+            "requests_ok": 5,
+        }
     assert crawl(home).requests == {}
 
 
@@ -71,7 +90,10 @@ def test_daily_sitemaps_date_their_articles(crawl_home, sites):
     site.files["/map?yyyy=2024&mm=03&dd=05"] = urlset([(f"{site.url}/a-1", "2024-09-09"), f"{site.url}/2024/03/04/a-2"])
     site.files["/sitemap.xml"] = sitemap_index([f"{site.url}/map?yyyy=2024&mm=03&dd=05"])
     crawled(home, f"{site.url}/sitemap.xml")
-    assert sorted((a.published, a.date_source) for a in stored(home).values()) == [("2024-03-04", "url"), ("2024-03-05", "sitemap")]
+    assert sorted((a.published, a.date_source) for a in stored(home).values()) == [
+        ("2024-03-04", "url"),
+        ("2024-03-05", "sitemap"),
+    ]
 
 
 def test_a_site_that_names_no_sitemap(crawl_home, sites):
@@ -164,7 +186,9 @@ def test_an_unchanged_recrawl_writes_no_article_row(crawl_home, sites):
 def test_a_server_s_not_modified_is_not_trusted_for_ever(crawl_home, sites):
     home, site = crawl_home(), sites.add()
     urls = [f"{site.url}/a-1"]
-    site.files["/s.xml"] = lambda hit: Reply(status=304) if "if-none-match" in hit.headers else Reply(urlset(urls), headers={"ETag": "x"})
+    site.files["/s.xml"] = lambda hit: (
+        Reply(status=304) if "if-none-match" in hit.headers else Reply(urlset(urls), headers={"ETag": "x"})
+    )
     crawled(home, f"{site.url}/s.xml")
     urls.append(f"{site.url}/a-2")
     assert [crawl(home, refresh=True).new_articles for _ in range(5)] == [0, 0, 0, 0, 1]
@@ -228,14 +252,19 @@ def test_pages_give_text_title_and_date(crawl_home, sites):
     site.files["/robots.txt"] = "User-agent: *\nDisallow: /private/"
     site.files["/s.xml"] = urlset((site.url + path, "2024-09-09") for path in ("/quay-1", "/dock-2", "/private/quay-3"))
     site.otherwise = lambda hit: (
-        '<html><head><title>Whale seen</title><meta property="article:published_time" content="2024-03-05T23:30:00-05:00">'
+        "<html><head><title>Whale seen</title>"
+        '<meta property="article:published_time" content="2024-03-05T23:30:00-05:00">'
         f"</head><body><article><p>{'A humpback swam into the harbour this morning. ' * 9}</p></article></body></html>"
     )
     crawled(home, f"{site.url}/s.xml")
     assert request_matching_pages(home, "quay", 10).requested == 2
     crawl(home)
     article = stored(home)[f"{site.url}/quay-1"]
-    assert (article.title, article.published, article.date_source) == ("Whale seen", "2024-03-05T23:30:00-05:00", "page")
+    assert (article.title, article.published, article.date_source) == (
+        "Whale seen",
+        "2024-03-05T23:30:00-05:00",
+        "page",
+    )
     assert site.paths[2:] == ["/quay-1"]
     edit_outlet(home, site.url, OutletChanges(fetch_pages=True))
     site.files["/s.xml"] = urlset([f"{site.url}/pier-4"])

@@ -17,10 +17,14 @@ PLAIN = urlset(URLS).encode()
 
 
 def read(body, url=f"{SITE}/sitemap.xml", max_bytes=1 << 20, max_entries=1000):
-    summaries, seen = read_documents([Document(1, url, body.encode() if isinstance(body, str) else body)], max_bytes, max_entries)
+    summaries, seen = read_documents(
+        [Document(1, url, body.encode() if isinstance(body, str) else body)], max_bytes, max_entries
+    )
     rows = [] if seen is None else seen.rows(named=True)
     dates = ("declared", "lastmod")
-    return summaries[1], [(r["origin"] + r["path"], r["title"], *(r[d] and stamps.iso(r[d]) for d in dates)) for r in rows]
+    return summaries[1], [
+        (r["origin"] + r["path"], r["title"], *(r[d] and stamps.iso(r[d]) for d in dates)) for r in rows
+    ]
 
 
 SAME = {
@@ -37,7 +41,9 @@ SAME = {
     "xmlns twice": PLAIN.replace(b"<urlset", b'<urlset xmlns="urn:x"'),
     "a prefix": PLAIN.replace(b"<url", b"<s:url").replace(b"</", b"</s:").replace(b"<loc", b"<s:loc"),
     "a bare ampersand": PLAIN.replace(b"&amp;", b"&"),
-    "CDATA and spaces": PLAIN.replace(b"&amp;", b"&").replace(b"<loc>", b"<loc>\n <![CDATA[").replace(b"</loc>", b"]]> </loc>"),
+    "CDATA and spaces": PLAIN.replace(b"&amp;", b"&")
+    .replace(b"<loc>", b"<loc>\n <![CDATA[")
+    .replace(b"</loc>", b"]]> </loc>"),
     "a comment": PLAIN.replace(b"</urlset>", b"<!-- <url><loc>https://paper.example/old</loc></url> --></urlset>"),
     "relative": PLAIN.replace(SITE.encode(), b""),
 }
@@ -54,15 +60,23 @@ def test_nothing_leaks_between_entries():
         f"""<urlset><url><lastmod>2024-01-01</lastmod><image:loc>{SITE}/photo</image:loc></url>
         <url><image:image><image:loc>{SITE}/photo</image:loc><image:title>Photo</image:title></image:image><loc>{SITE}/a-1</loc>
         <video:video><video:publication_date>2024-01-02</video:publication_date></video:video><lastmod>never</lastmod></url>
-        <url><loc>{SITE}/a-2</loc><n:news><n:title>1 < 2 &amp; so</n:title><n:publication_date>2024-01-03</n:publication_date></n:news>
+        <url><loc>{SITE}/a-2</loc><n:news><n:title>1 < 2 &amp; so</n:title>
+        <n:publication_date>2024-01-03</n:publication_date></n:news>
         <url><loc>{SITE}/a-3</loc></url></urlset>"""
     )
-    assert entries == [(f"{SITE}/a-1", None, None, None), (f"{SITE}/a-2", "1 < 2 & so", "2024-01-03", None), (f"{SITE}/a-3", None, None, None)]
+    assert entries == [
+        (f"{SITE}/a-1", None, None, None),
+        (f"{SITE}/a-2", "1 < 2 & so", "2024-01-03", None),
+        (f"{SITE}/a-3", None, None, None),
+    ]
 
 
 @pytest.mark.parametrize("write", [news_sitemap, rss])
 @settings(max_examples=40, deadline=None, derandomize=True)
-@given(titles=st.lists(st.text("ab<>&;\"'] ", min_size=1).map(lambda text: f"x{text}x"), min_size=1, max_size=5), cut=st.floats(0.5, 1))
+@given(
+    titles=st.lists(st.text("ab<>&;\"'] ", min_size=1).map(lambda text: f"x{text}x"), min_size=1, max_size=5),
+    cut=st.floats(0.5, 1),
+)
 def test_a_cut_file_keeps_its_whole_entries(write, titles, cut):
     whole = write((f"{SITE}/story-{n}", title, "2024-03-05") for n, title in enumerate(titles))
     text = whole[: int(len(whole) * cut)]
@@ -93,7 +107,12 @@ def test_feeds():
 
 @pytest.mark.parametrize(
     ("body", "cause"),
-    [("<!DOCTYPE html><html><title>Oops</title></html>", "web page (“Oops”)"), ("", "empty"), ('{"error": 1}', "no sitemap"), (b"\x1f\x8bxxxxxxxxxx", "gzip")],
+    [
+        ("<!DOCTYPE html><html><title>Oops</title></html>", "web page (“Oops”)"),
+        ("", "empty"),
+        ('{"error": 1}', "no sitemap"),
+        (b"\x1f\x8bxxxxxxxxxx", "gzip"),
+    ],
 )
 def test_what_is_no_sitemap_fails_with_its_reason(body, cause):
     summary, _ = read(body)

@@ -18,7 +18,9 @@ def crawl(
     outlets: Annotated[list[str] | None, typer.Argument(metavar="[OUTLET...]", help="Default: all.")] = None,
     cycles: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take at most N sitemaps per outlet.")] = None,
     delay: Annotated[float | None, typer.Option(metavar="S", help="Seconds between requests to one host.")] = None,
-    since: Annotated[str | None, typer.Option(metavar="DATE", help="Skip archives named for an earlier day, month or year.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Skip archives named for an earlier day, month or year.")
+    ] = None,
     refresh: Annotated[bool, typer.Option("--refresh", help="Make every known sitemap due.")] = False,
 ) -> None:
     """Read outlets' sitemaps and feeds until nothing is due. It can be stopped, and goes on where it was."""
@@ -57,12 +59,20 @@ def _describe(result: "Crawled") -> str:
     else:
         sections = ["Nothing was due. `gazetteer news add` adds outlets, and --refresh reads known sitemaps again."]
     if result.troubled:
-        sections.append(table(["outlet", "state", "why"], [(o.outlet, o.state, o.problem) for o in result.troubled[:_LINES]]))
+        sections.append(
+            table(["outlet", "state", "why"], [(o.outlet, o.state, o.problem) for o in result.troubled[:_LINES]])
+        )
     explained = {outlet.problem for outlet in result.troubled}
     if failures := [(f.url, f.problem) for f in result.failures if f"{f.url}: {f.problem}" not in explained]:
         sections.append(table(["not read in full", "why"], failures[:_LINES]))
     if result.waiting:
-        sections.append(table(["host", "left alone until"], [(host, moment(when)) for host, when in result.waiting.items()][:_LINES]))
+        sections.append(
+            table(
+                ["host", "left alone until"], [(host, moment(when)) for host, when in result.waiting.items()][:_LINES]
+            )
+        )
     if max(len(result.troubled), len(failures), len(result.waiting)) > _LINES:
-        sections.append(f"{plural(result.failed, 'request')} failed in all. `gazetteer news outlets` has every outlet's state.")
+        sections.append(
+            f"{plural(result.failed, 'request')} failed in all. `gazetteer news outlets` has every outlet's state."
+        )
     return "\n\n".join(sections)

@@ -33,7 +33,9 @@ def add(
     lists: Annotated[
         list[str] | None, typer.Option("--from", metavar="FILE", help="A CSV or OPML file, or a media directory's URL.")
     ] = None,
-    packs: Annotated[list[str] | None, typer.Option("--pack", metavar="NAME", help="A starter pack: see `news packs`.")] = None,
+    packs: Annotated[
+        list[str] | None, typer.Option("--pack", metavar="NAME", help="A starter pack: see `news packs`.")
+    ] = None,
     name: Name = None,
     country: Country = None,
     language: Language = None,
@@ -78,7 +80,9 @@ def packs() -> None:
 
 @news.command()
 def outlets(
-    state: Annotated[Literal["ok", "new", "blocked", "unreachable", "empty"] | None, typer.Option(help="Only these.")] = None,
+    state: Annotated[
+        Literal["ok", "new", "blocked", "unreachable", "empty"] | None, typer.Option(help="Only these.")
+    ] = None,
     country: Country = None,
     collection: Annotated[str | None, typer.Option(help="Only this collection.")] = None,
     limit: Annotated[int | None, typer.Option(min=0, help="Default: all.")] = None,
@@ -218,4 +222,6 @@ def _describe(facts: "OutletFacts") -> str:
         f"Last crawled {ago(facts.outlet.crawled_at)}; last new article {ago(facts.outlet.last_new_article_at)}. "
         f"{percent(facts.no_words_share)} of its URLs hold no words."
     )
-    return "\n\n".join([f"{_summary(facts.outlet)}\n{activity}", *(table(header, rows) for header, rows in tables.items() if rows)])
+    return "\n\n".join(
+        [f"{_summary(facts.outlet)}\n{activity}", *(table(header, rows) for header, rows in tables.items() if rows)]
+    )

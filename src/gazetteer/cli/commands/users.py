@@ -50,7 +50,9 @@ def change_user(
     name: Name,
     role: Annotated[Literal["viewer", "editor", "admin"] | None, typer.Option(help="The new role.")] = None,
     teams: Teams = None,
-    password: Annotated[bool, typer.Option("--password", help="Ask for a new password, or read it from stdin.")] = False,
+    password: Annotated[
+        bool, typer.Option("--password", help="Ask for a new password, or read it from stdin.")
+    ] = False,
 ) -> None:
     """Change a role, a password, or the list of teams (--team '' empties it)."""
     from gazetteer.core.access.users import change_user

@@ -104,7 +104,11 @@ def _refuse_if_tried_too_often(connection: Connection, allowed: int, name_digest
     attempts = sign_in_attempts.c
     same_name, same_address = attempts.name_digest == name_digest, attempts.address == address
     # The wider limits are higher, so that one stranger cannot lock a person, or a whole office, out.
-    for scope, limit in ((and_(same_name, same_address), allowed), (same_name, 10 * allowed), (same_address, 10 * allowed)):
+    for scope, limit in (
+        (and_(same_name, same_address), allowed),
+        (same_name, 10 * allowed),
+        (same_address, 10 * allowed),
+    ):
         oldest = connection.scalar(select(attempts.at).where(scope).order_by(attempts.at.desc()).offset(limit - 1))
         if oldest is not None and (wait := oldest + WINDOW_SECONDS - time.time()) > 0:
             minutes = plural(math.ceil(wait / 60), "minute")

@@ -47,9 +47,7 @@ def get_user(home: Home, name: str) -> User:
         return _described(find_user(connection, name))
 
 
-def add_user(
-    home: Home, name: str, password: str | None, role: Role | None = None, teams: Iterable[str] = ()
-) -> User:
+def add_user(home: Home, name: str, password: str | None, role: Role | None = None, teams: Iterable[str] = ()) -> User:
     """Without a password, the user is a program that has tokens only. The first user is an admin; others view."""
     name = checked_name(name)
     values = {"teams": checked_teams(teams), "password_hash": None if password is None else hash_password(password)}

@@ -28,7 +28,9 @@ MAX_PAGES = 2000
 MAX_DEPTH = 4
 _MAX_BYTES = 8 << 20
 _READ_SECONDS = 60
-_WIDER_THAN_A_COUNTRY = re.compile(r"\b(?:all|countries|world|international|africa|americas?|asia|europe|pacific|oceania)\b", re.I)
+_WIDER_THAN_A_COUNTRY = re.compile(
+    r"\b(?:all|countries|world|international|africa|americas?|asia|europe|pacific|oceania)\b", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ def read_directory(home: Home, url: str, progress: Progress = silent) -> tuple[l
     start = web_url(url)
     entries, problems = with_client(home, lambda client: _walk(client, start, progress))
     if not entries:
-        raise InputError(f"No outlets were found at {start}. {problems[0] if problems else 'It has no table of links.'}")
+        raise InputError(
+            f"No outlets were found at {start}. {problems[0] if problems else 'It has no table of links.'}"
+        )
     return [entry.model_copy(update={"from_the_web": True}) for entry in entries], problems
 
 
@@ -64,10 +68,16 @@ async def _walk(client: Client, start: str, progress: Progress) -> tuple[list[Ou
             problems.append(f"{place.url}: {error.problem}")
             continue
         except NotNowError as later:
-            return entries, [*problems, f"{later.host} must be left alone until {moment(later.until)}. Add it again then."]
+            return entries, [
+                *problems,
+                f"{later.host} must be left alone until {moment(later.until)}. Add it again then.",
+            ]
         country = place.country or next(filter(None, map(country_code, (*page.names, place.name))), None)
         place = replace(place, country=country)
-        entries += [OutletEntry.model_validate(facts | {"country": country, "place": facts["place"] or place.region}) for facts in page.outlets]
+        entries += [
+            OutletEntry.model_validate(facts | {"country": country, "place": facts["place"] or place.region})
+            for facts in page.outlets
+        ]
         below = [child for child in _below(place, page) if child.url not in known]
         if len(below) > MAX_PAGES - len(known):
             problems.append(f"Only {MAX_PAGES:,} pages were read. Add the rest by their own country's page.")
@@ -87,7 +97,9 @@ async def _download(client: Client, url: str, permits: frozenset[str]) -> tuple[
 
 async def _read(client: Client, url: str, data: bytes) -> DirectoryPage:
     try:
-        return await asyncio.wrap_future(client.home.executor().submit(read_directory_page, url, data, timeout=_READ_SECONDS))
+        return await asyncio.wrap_future(
+            client.home.executor().submit(read_directory_page, url, data, timeout=_READ_SECONDS)
+        )
     except Exception as error:
         raise DocumentError(explain(error)) from None
 

@@ -26,7 +26,9 @@ _HEADERS = {
 _TYPES = {"BC": "broadcaster", "IN": "online", "MG": "magazine", "NP": "newspaper", "PA": "press agency"}
 _REACH = re.compile(r"\b(?:national|regional|local|foreign|international)\b", re.IGNORECASE)
 _CRUMB = re.compile(r"\s*[>»›]\s*")
-_NAVIGATION = re.compile(r"\b(?:home|about|contact|search|privacy|advertis\w*|add|help|faq|terms|back|top)\b", re.IGNORECASE)
+_NAVIGATION = re.compile(
+    r"\b(?:home|about|contact|search|privacy|advertis\w*|add|help|faq|terms|back|top)\b", re.IGNORECASE
+)
 
 
 @dataclass
@@ -62,7 +64,9 @@ def _read_links(root: Any, url: str, page: DirectoryPage) -> None:
             continue
         if _CRUMB.match(link.tail or ""):
             page.names += _CRUMB.split(_text(link.getparent()))
-        elif text and not _NAVIGATION.search(text) and next(link.iterancestors("nav", "header", "footer"), None) is None:
+        elif (
+            text and not _NAVIGATION.search(text) and next(link.iterancestors("nav", "header", "footer"), None) is None
+        ):
             page.links.setdefault(target, text)
 
 
@@ -97,7 +101,11 @@ def _lines(cell: Any, url: str) -> list[tuple[str, str | None]]:
         if element.tag == "br":
             texts.append("")
             links.append(None)
-        elif element.tag == "a" and (target := resolved(url, element.get("href", ""))) and site_of(target) != site_of(url):
+        elif (
+            element.tag == "a"
+            and (target := resolved(url, element.get("href", "")))
+            and site_of(target) != site_of(url)
+        ):
             links[-1] = links[-1] or target
         texts[-1] += element.text or ""
     return [(" ".join(text.split()), link) for text, link in zip(texts, links, strict=True)]

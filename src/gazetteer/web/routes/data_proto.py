@@ -19,12 +19,14 @@ def message_types(
 
 @router.put("/types/{name}", dependencies=ADMIN_ONLY)
 def mark_message_type(home: CurrentHome, name: str, sensitive: Annotated[bool, Body(embed=True)]) -> RegistryChange:
-    """Mark a type as sensitive, or lift the mark. Files of a marked type are flagged, and no value of theirs is kept."""
+    """Mark a type as sensitive, or lift the mark. Files of a marked type are flagged, and their values not kept."""
     return registry.mark_sensitive(home, name, sensitive)
 
 
 @router.post("/definitions", dependencies=ADMIN_ONLY)
-def register_definitions(home: CurrentHome, location: Annotated[str, Body(embed=True, pattern=r"^[^\x00]+$")]) -> RegistryChange:
+def register_definitions(
+    home: CurrentHome, location: Annotated[str, Body(embed=True, pattern=r"^[^\x00]+$")]
+) -> RegistryChange:
     """Register a folder of .proto files, one such file, or a descriptor set, by its path on the server."""
     return registry.register_definitions(home, location)
 

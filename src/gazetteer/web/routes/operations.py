@@ -83,7 +83,9 @@ def add_snapshot(home: CurrentHome) -> Backup:
 
 
 @router.get("/operations", include_in_schema=False)
-def operations_page(request: Request, home: CurrentHome, meter: CurrentMeter, viewer: CurrentViewer, period: Period = "hour") -> Response:
+def operations_page(
+    request: Request, home: CurrentHome, meter: CurrentMeter, viewer: CurrentViewer, period: Period = "hour"
+) -> Response:
     figures, past = get_figures(meter, viewer), history(home, period)
     outcomes = requests_by_outcome(figures.totals or {})
     silence = time.time() - (figures.worked_at.timestamp() if figures.worked_at else 0)

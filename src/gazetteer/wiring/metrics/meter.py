@@ -47,7 +47,9 @@ class Meter:
         return Figures(
             totals=self._totals.get(_PATIENCE_SECONDS),
             steps=self._steps.get(_PATIENCE_SECONDS),
-            indexes=[IndexLag(index=name, waiting=size, lag_seconds=round(age, 1)) for name, (size, age) in lags.items()],
+            indexes=[
+                IndexLag(index=name, waiting=size, lag_seconds=round(age, 1)) for name, (size, age) in lags.items()
+            ],
             worked_at=worked_at,
             snapshot_at=snapshots[0].taken_at if snapshots else None,
             disk_free=shutil.disk_usage(home.path).free,
