@@ -8,7 +8,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Table, bindparam, create_engine, event, func, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Table,
+    bindparam,
+    create_engine,
+    event,
+    func,
+    literal_column,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from sqlalchemy.sql import ColumnElement
@@ -18,6 +30,7 @@ from gazetteer.core.tables import facts
 
 LOCK_WAIT_SECONDS = 120
 _POSTGRES_WRITE_LOCK = 0x67617A
+_VALUE: ColumnElement[Any] = literal_column("value")
 
 
 class Database:
@@ -131,7 +144,7 @@ def put_rows(connection: Connection, table: Table, rows: list[dict[str, Any]]) -
 def among(connection: Connection, column: ColumnElement[Any], values: Iterable[int | str]) -> ColumnElement[bool]:
     """`column IN values`, for any number of values: they travel as one parameter."""
     if connection.dialect.name == "sqlite":
-        return column.in_(select(func.json_each(json.dumps(list(values))).table_valued("value").c.value))
+        return column.in_(select(_VALUE).select_from(func.json_each(json.dumps(list(values)))))
     from sqlalchemy.dialects.postgresql import ARRAY
 
     return column.in_(select(func.unnest(bindparam(None, list(values), type_=ARRAY(column.type)))))

@@ -1,8 +1,9 @@
 """Bytes to text, in whichever encoding they were saved."""
 
 import codecs
+import io
 import re
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Protocol
 
 _EVIDENCE_BYTES = 1 << 15
@@ -70,7 +71,8 @@ def _evidence(data: bytes) -> bytes:
     if data.startswith(_MARKS) or b"\0" in data[:_EVIDENCE_BYTES]:
         return data[:_EVIDENCE_BYTES]
     phrases = (
-        _SEPARATOR.split(data[max(0, match.start() - 30) : match.start()])[-1] + match[0]
-        for match in islice(_TELLING.finditer(data), _PHRASES)
+        _SEPARATOR.split(line[max(0, match.start() - 30) : match.start()])[-1] + match[0]
+        for line in filterfalse(bytes.isascii, io.BytesIO(data))
+        for match in _TELLING.finditer(line)
     )
-    return (b" ".join(phrases) or data)[:_EVIDENCE_BYTES]
+    return (b" ".join(islice(phrases, _PHRASES)) or data)[:_EVIDENCE_BYTES]

@@ -91,12 +91,13 @@ def _may_be_part(column: Column, has_identifier: bool) -> bool:
 def _composite_keys(parts: list[Column], store: HashStore, most_parts: int) -> list[FoundKey]:
     """The combinations of the fewest columns that work."""
     confirmations = _CONFIRMATIONS
+    plausibility = {part.position: _plausibility(part) for part in parts}
     for size in range(2, min(most_parts, len(parts)) + 1):
         possible = [
             group for group in combinations(parts, size) if prod(c.counts.distinct for c in group) >= store.rows
         ]
-        candidates = sorted((_composite_key(group, store.rows) for group in possible), key=lambda key: -key.score)
-        candidates = candidates[:_COMBINATIONS_TRIED]
+        scored = (_composite_key(group, plausibility, store.rows) for group in possible)
+        candidates = sorted(scored, key=lambda key: -key.score)[:_COMBINATIONS_TRIED]
         if not candidates:
             continue
         sample = parts[0].sample.hashes
@@ -114,9 +115,9 @@ def _composite_keys(parts: list[Column], store: HashStore, most_parts: int) -> l
     return []
 
 
-def _composite_key(group: Sequence[Column], rows: int) -> FoundKey:
+def _composite_key(group: Sequence[Column], plausibility: dict[int, float], rows: int) -> FoundKey:
     positions = tuple(column.position for column in group)
-    score = sum(map(_plausibility, group)) / len(group) - 0.03 * len(group)
+    score = sum(plausibility[position] for position in positions) / len(group) - 0.03 * len(group)
     repeats_by_chance = rows * (rows - 1) / 2 / prod(column.counts.distinct for column in group)
     if repeats_by_chance < 3:
         return FoundKey(positions, round(0.6 * score, 2), "with so many possible combinations, that may be by accident")

@@ -31,6 +31,8 @@ _CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r\x1b"))
 _JSON_START = re.compile(rf"""{FILLER}(?=\{{\s*["'}}/]|\[\s*(?:[\[\]{{"\d/-]|true|false|null))""")
 _MARKUP = re.compile(r"\s*<(?:[?!]|(?:html|head|body|table|div|meta)\b)", re.IGNORECASE)
 _TEXT_FORMATS = ("csv", "tsv", "json", "jsonl")
+# Else Arrow sets up a handler for Ctrl-C around each read, which takes a third as long as parsing a small file.
+pa.enable_signal_handlers(False)
 
 
 def open_table(target: Target) -> Table:

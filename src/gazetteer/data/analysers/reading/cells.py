@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from gazetteer.data.analysers.reading.hashing import BLANK, NULL, Hashes, hash_n
 
 _MICROSECONDS = {"day": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0}
 _LARGEST_EXACT = 2**53
+_TO_BYTES = pc.CastOptions(pa.binary())
 _SPELLED = re.compile(rb"(-?[1-9]\d{0,14}|0)|(\d{4}-\d\d-\d\d)|\d{4}-\d\d-\d\d[T ][\d:.]{5,15}(Z|[+-]\d\d:?\d\d)?")
 _NUMPY_TYPES: dict[int, np.dtype[Any]] = {
     pa.type_for_alias(name).id: np.dtype(name)
@@ -114,14 +116,14 @@ def read_cells(plans: list[Plan], arrays: list[pa.Array], secret: bytes) -> Cell
         if array.null_count and plan.kind != "empty":
             numbers[position, ~_bits(array, 0)] = np.nan
     whole = [position for position, plan in enumerate(plans) if plan.kind == "integer" and not plan.as_text]
-    misfits += [whole[row] for row in np.flatnonzero((np.abs(numbers[whole]) >= _LARGEST_EXACT).any(axis=1))]
+    misfits += compress(whole, (np.abs(numbers[whole]) >= _LARGEST_EXACT).any(axis=1).tolist())
     if misfits:
         raise Misfit(misfits)
     hashes = hash_numbers(numbers, secret)
     if texts:
         for position, row in zip(texts, hash_texts(list(texts.values()), secret), strict=True):
             hashes[position] = row
-            hashes[position, numbers[position] == 0] = BLANK
+            hashes[position][numbers[position] == 0] = BLANK
     hashes[np.isnan(numbers)] = NULL
     return Cells(numbers, hashes, texts)
 
@@ -184,7 +186,7 @@ def _as_bytes(array: pa.Array) -> pa.Array:
     if types.is_string(array.type):
         return array.view(pa.binary())
     if _is_string(array.type) or _kind(array.type) == "binary":
-        return array.cast(pa.binary())
+        return pc.call_function("cast", [array], _TO_BYTES)
     if types.is_nested(array.type) or types.is_interval(array.type) or isinstance(array, pa.UuidArray):
         values = (array.cast(_without_nanoseconds(array.type)) if "[ns" in str(array.type) else array).to_pylist()
         return pa.array([None if value is None else _spell(value) for value in values], pa.binary())

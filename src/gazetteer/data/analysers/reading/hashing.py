@@ -13,6 +13,8 @@ NULL = 0
 BLANK = 1
 #: Up to here a loop is about as fast as a call of Polars, and a worker with only small files need not load it.
 _FEW_TEXTS = 10_000
+#: Mixing takes many passes, so it works on as many cells as stay in the processor's cache.
+_CACHED_CELLS = 30_000
 
 
 def mix(values: Hashes) -> Hashes:
@@ -27,9 +29,13 @@ def mix(values: Hashes) -> Hashes:
 
 
 def hash_numbers(numbers: NDArray[np.float64], secret: bytes) -> Hashes:
-    bits = (numbers + 0.0).view(np.uint64)  # the addition turns -0.0 into 0.0
-    bits ^= int.from_bytes(secret[:8])
-    return mix(bits)
+    hashes, step = np.empty(numbers.shape, np.uint64), _CACHED_CELLS // max(1, numbers.shape[1]) + 1
+    for start in range(0, len(numbers), step):
+        bits = hashes[start : start + step]
+        np.add(numbers[start : start + step], 0.0, out=bits.view(np.float64))  # turns -0.0 into 0.0
+        bits ^= int.from_bytes(secret[:8])
+        mix(bits)
+    return hashes
 
 
 def hash_texts(texts: list[pa.Array], secret: bytes) -> Hashes:

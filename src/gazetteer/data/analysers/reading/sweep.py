@@ -126,7 +126,8 @@ def _add_while_reading(sweep: Sweep, slices: Iterator[list[tuple[str, pa.Array]]
 def _slices(batches: Iterable[pa.RecordBatch]) -> Iterator[list[tuple[str, pa.Array]]]:
     for batch in batches:
         columns = list(leaves(zip(batch.schema.names, batch.columns, strict=True)))
-        pieces = -(-batch.num_rows // max(_LEAST_SLICE_ROWS, _SLICE_CELLS // max(1, len(columns))))
+        pieces = -(-batch.num_rows * max(1, len(columns)) // _SLICE_CELLS)
+        pieces = min(pieces, max(1, batch.num_rows // _LEAST_SLICE_ROWS))
         if pieces == 1:
             yield columns
         elif pieces:

@@ -76,7 +76,7 @@ def _number(match: re.Match[str]) -> str | None:
 
 class _Detector(NamedTuple):
     #: The search is skipped unless the text holds one of these, with 9 for a digit, A for a capital, and no spacing.
-    triggers: tuple[bytes, ...]
+    triggers: tuple[str, ...]
     pattern: re.Pattern[str]
     #: The kind of a match, or None where it is harmless.
     judge: Callable[[re.Match[str]], str | None]
@@ -85,46 +85,46 @@ class _Detector(NamedTuple):
 _DETECTORS = [
     _Detector(triggers, re.compile(pattern), judge)
     for triggers, pattern, judge in (
-        ((b"A" * len("BEGINPRIVATEKEY"),), r"-----BEGIN [A-Z ]*PRIVATE KEY[^\0]*", lambda _: "secret"),
-        ((b"@",), r"(?<=://)[^\s\0/@:]*:[^\s\0/]+(?=@)", lambda _: "secret"),
+        (("A" * len("BEGINPRIVATEKEY"),), r"-----BEGIN [A-Z ]*PRIVATE KEY[^\0]*", lambda _: "secret"),
+        (("@",), r"(?<=://)[^\s\0/@:]*:[^\s\0/]+(?=@)", lambda _: "secret"),
         (
-            (b"9", b"_"),
+            ("9", "_"),
             r"\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|whsec_"
             r"|sk-(?=[\w-]*[A-Z\d])|AIza|hf_|npm_|SG\.|eyJ|Bearer |pbkdf2[_:])[\w.+/=$:-]{16,})",
             lambda _: "secret",
         ),
-        ((b"$",), r"\$(?:9|2[aby]|argon2\w*|scrypt|[156y])\$[^\s\0]{20,}", lambda _: "secret"),
+        (("$",), r"\$(?:9|2[aby]|argon2\w*|scrypt|[156y])\$[^\s\0]{20,}", lambda _: "secret"),
         (
-            (b":", b"=", b"wordis", b'",'),
+            (":", "=", "wordis", '",'),
             rf"""(?i)(?:(?P<secret>{_SECRET_KEYS})|{_PERSONAL_KEYS}|(?<=")name(?="))"""
             r"""(?:\\?["']? ?[:=]|(?<=word) is|", (?="))"""
             r""" ?(?:"[^"\0]+"|'[^'\0]+'|(?(secret)[^\s\0&]+|[^\0,;&}]+))""",
             lambda match: "secret" if match["secret"] else "personal",
         ),
         (
-            (b"@", b"%99"),
+            ("@", "%99"),
             r"(?<![\w.%+'-])[\w.%+'-]+(?:@|%40)(?!\dx\.)[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}",
             lambda _: "email",
         ),
         (
-            (b"9999",),
+            ("9999",),
             r"\b(?:[A-Za-z]{2}\d\d[A-Za-z0-9]{11,30}|[A-Z]{2}\d\d(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)\b",
             _iban,
         ),
-        ((b"9.9",), r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)", _ip_address),
-        ((b":",), r"(?<![\w:])(?=[\w:]*(?:::|(?::\w+){7}))[0-9A-Fa-f:]{3,39}(?![\w:])", _ip_address),
+        (("9.9",), r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)", _ip_address),
+        ((":",), r"(?<![\w:])(?=[\w:]*(?:::|(?::\w+){7}))[0-9A-Fa-f:]{3,39}(?![\w:])", _ip_address),
         (
-            (b"9999", b"99A"),
+            ("9999", "99A"),
             r"\b(?:[A-Z]{2} \d\d \d\d \d\d [A-Z]|(?=[\d-]*[A-Z])[A-Z0-9][A-Z0-9-]{7,17})\b",
             lambda match: "national_id" if any(schemes_of(match[0])) else None,
         ),
         (
-            (b"9" * 13,),
+            ("9" * 13,),
             r"(?<![0-9A-Za-z])(?<!\d\.)(?:\d{13,19}|\d{4}(?:[ -]\d{4}){3})(?![0-9A-Za-z])",
             lambda match: "card" if is_card(only_digits(match[0])) else None,
         ),
         (
-            (b"9999999", b"9.99"),
+            ("9999999", "9.99"),
             r"(?=[\d(+])(?<![0-9A-Za-z])(?<![0-9A-Z]-)(?<![0-9a-f]{4}-)(?<!\d\.)"
             r"\(?\+?\(?\d(?:[ ()./\u00a0-]{0,3}\d){6,40}(?![0-9]|[A-Za-wyz_]|-\w)",
             _number,
@@ -139,7 +139,7 @@ def mask(text: str, *, certain_only: bool = False) -> tuple[str, set[str]]:
     The kinds `number` and `personal` are precautions, which `certain_only` leaves out.
     """
     kinds: set[str] = set()
-    shape = text.encode(errors="replace").translate(_SHAPES, b" ()/-\xc2\xa0")
+    shape = text.encode(errors="replace").translate(_SHAPES, b" ()/-\xc2\xa0").decode("latin-1")
 
     def replace(match: re.Match[str]) -> str:
         kind = detector.judge(match)
