@@ -1,3 +1,4 @@
+import random
 import uuid
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta
@@ -122,6 +123,12 @@ def test_singletons_stay_apart(paths):
 def test_any_dates_are_read_back(dates, joint):
     placed, _ = find_families(pl.Series([f"/x/{day:%Y{joint}%m{joint}%d}.csv" for day in sorted(dates)]))
     assert placed["coordinates"].to_list() == [str(day) for day in sorted(dates)]
+
+
+@pytest.mark.parametrize("spell", [lambda bits: f"{bits:032x}", lambda bits: uuid.UUID(int=bits)])
+def test_no_hash_is_taken_for_a_date(spell):
+    chance = random.Random(1)
+    assert grouped(f"a/{spell(chance.getrandbits(128))}.json" for _ in range(20_000)) == {"a/{id}.json": 20_000}
 
 
 PIECES = [

@@ -19,7 +19,7 @@ _COUNTED_WORDS = words(
 #: With these a number makes a name, as in `h264`, `s3` and `pm25`.
 _NAMING_WORDS = words("h x s ec mp co no so o pm sha md utf base iso ipv covid win int float")
 _TABLE_WORDS = words("table tbl tab dataset")
-_COMPOUND_KINDS = words("number shard id version host")
+_COMPOUND_KINDS = words("number shard id version")
 _LEAST_VALUES = 3
 
 

@@ -76,12 +76,17 @@ def _cut_distinct(texts: pl.Series, marked: pl.Expr) -> pl.DataFrame:
 
 
 def _prepared(marked: pl.Expr) -> pl.Expr:
-    month = f"([^a-zA-Z])((?i-u:{'|'.join(MONTHS)}))([^a-zA-Z]|$)"
-    marked = marked.str.replace_all(month, f"${{1}}{_OPEN_DATE}${{2}}{_CLOSE_DATE}${{3}}")
-    # `feed20240131` is no hash.
-    word_and_date = r"(?-u:\b)((?i-u:[a-f]{1,4}))((?:19|20)[0-9]{2}[01][0-9][0-3][0-9])(?-u:\b)"
+    """Marks dates that are glued to letters, but only as whole words: a hash can hold `dec` or `feb` too."""
+    month, year = f"((?i-u:{'|'.join(MONTHS)}))", "(?:19|20)[0-9]{2}"
+    words_with_dates = (
+        f"({year}|[0-9]{{2}}|){month}((?:[0-9]{{2}})?(?:{year})?)",
+        f"([0-9]){month}({year})",
+        f"((?i-u:[a-f]{{1,4}}))({year}[01][0-9][0-3][0-9])()",
+    )
     marked = marked.str.replace_all("_", _UNDERSCORE, literal=True)
-    return marked.str.replace_all(word_and_date, f"${{1}}{_OPEN_DATE}${{2}}{_CLOSE_DATE}")
+    for word in words_with_dates:
+        marked = marked.str.replace_all(rf"(?-u:\b){word}(?-u:\b)", f"${{1}}{_OPEN_DATE}${{2}}{_CLOSE_DATE}${{3}}")
+    return marked
 
 
 def skeleton(marked: pl.Expr) -> pl.Expr:

@@ -58,7 +58,7 @@ def open_table(connection: Any, target: Target) -> Table:
     schema, name, comment, view_sql = row
     source = ".".join('"' + part.replace('"', '""') + '"' for part in (schema, name))
     query = f"SELECT * FROM {source}"
-    table = Table("duckdb", connection.execute(f"{query} LIMIT 0").to_arrow_table().schema, lambda: iter(()))
+    table = Table("duckdb", connection.sql(f"{query} LIMIT 0").to_arrow_table().schema, lambda: iter(()))
     comments = connection.execute(f"SELECT column_name, comment FROM duckdb_columns() {_OF_TABLE}", [schema, name])
     table.description = comment
     table.column_descriptions = {column: text for column, text in comments.fetchall() if text}
@@ -70,7 +70,7 @@ def open_table(connection: Any, target: Target) -> Table:
         table.sampled = rows > _SAMPLED_ROWS
         query += f" USING SAMPLE {100 * _SAMPLED_ROWS / rows:.9f} PERCENT (system, 1)" if table.sampled else ""
     budget = (1 if view_sql else 8) * target.reading.whole_bytes
-    table.batches = lambda: within_budget(table, connection.execute(query).to_arrow_reader(16_384), budget)
+    table.batches = lambda: within_budget(table, connection.sql(query).to_arrow_reader(16_384), budget)
     return table
 
 
