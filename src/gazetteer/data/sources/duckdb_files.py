@@ -53,9 +53,9 @@ def open_table(connection: Any, target: Target) -> Table:
     found = connection.execute(
         f"SELECT schema_name, name, comment, sql FROM ({_OBJECTS}) WHERE part = ?", [target.part]
     )
-    if (row := found.fetchone()) is None:
+    if not (matches := found.fetchall()):
         raise FileNotFoundError("the table is no longer there")
-    schema, name, comment, view_sql = row
+    schema, name, comment, view_sql = matches[0]
     source = ".".join('"' + part.replace('"', '""') + '"' for part in (schema, name))
     query = f"SELECT * FROM {source}"
     table = Table("duckdb", connection.sql(f"{query} LIMIT 0").to_arrow_table().schema, lambda: iter(()))
@@ -66,7 +66,7 @@ def open_table(connection: Any, target: Target) -> Table:
     if comment:
         table.details["description_source"] = "the database"
     if not view_sql and os.path.getsize(target.location) > target.reading.whole_bytes:
-        table.rows = rows = connection.execute(f"SELECT count(*) FROM {source}").fetchone()[0]
+        table.rows = rows = connection.execute(f"SELECT count(*) FROM {source}").fetchall()[0][0]
         table.sampled = rows > _SAMPLED_ROWS
         query += f" USING SAMPLE {100 * _SAMPLED_ROWS / rows:.9f} PERCENT (system, 1)" if table.sampled else ""
     budget = (1 if view_sql else 8) * target.reading.whole_bytes
