@@ -64,9 +64,8 @@ class Cells:
     def bytes_at(self, position: int, rows: NDArray[np.intp]) -> list[bytes | None]:
         """Of a column that is read as text. For a few rows, slicing is quicker than a call of Arrow."""
         offsets, data = _offsets(self.texts[position]), memoryview(self.texts[position].buffers()[2] or b"")
-        places = zip(
-            offsets[rows].tolist(), offsets[1:][rows].tolist(), self.hashes[position][rows].tolist(), strict=True
-        )
+        starts, ends = offsets[rows].tolist(), offsets[1:][rows].tolist()
+        places = zip(starts, ends, self.hashes[position][rows].tolist(), strict=True)
         return [None if hashed == NULL else data[start:end].tobytes() for start, end, hashed in places]
 
     @staticmethod
@@ -116,7 +115,7 @@ def read_cells(plans: list[Plan], arrays: list[pa.Array], secret: bytes) -> Cell
         if array.null_count and plan.kind != "empty":
             numbers[position, ~_bits(array, 0)] = np.nan
     whole = [position for position, plan in enumerate(plans) if plan.kind == "integer" and not plan.as_text]
-    misfits += compress(whole, (np.abs(numbers[whole]) >= _LARGEST_EXACT).any(axis=1).tolist())
+    misfits += compress(whole, (np.abs(numbers[whole]) >= _LARGEST_EXACT).any(axis=1).flat)
     if misfits:
         raise Misfit(misfits)
     hashes = hash_numbers(numbers, secret)
