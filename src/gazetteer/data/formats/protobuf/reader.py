@@ -67,7 +67,7 @@ def open_protobuf(source: Source) -> Table | None:
         if marked := [
             match.type.name for match in confident if match.type.name in source.target.reading.sensitive_types
         ]:
-            table.details["sensitive_type"] = marked[0]
+            table.details["sensitive"] = marked[0]
     if is_too_large:
         table.note("It is one message that is too large to decode.")
     table.note(*_doubts(source, matches))
