@@ -43,6 +43,15 @@ def test_frames_keep_every_value(home):
         assert read_frame(connection, select(table).where(among(connection, table.c.text, []))).schema == frame.schema
 
 
+def test_frames_add_to_what_is_there(home):
+    table = Table("tally", MetaData(), Column("word", Text, primary_key=True), Column("uses", Id))
+    with home.write() as connection:
+        table.create(connection)
+        for words in (["a", "b"], ["b", "c"]):
+            insert_frame(connection, table, pl.DataFrame({"word": words, "uses": 2}), add_to="uses")
+        assert connection.execute(select(table).order_by(table.c.word)).all() == [("a", 2), ("b", 4), ("c", 2)]
+
+
 def test_a_read_is_one_snapshot_and_a_failed_write_leaves_nothing(home):
     with home.read() as reader:
         assert get_fact(reader, "colour") is None

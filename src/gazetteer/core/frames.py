@@ -35,16 +35,24 @@ def _series(name: str, values: tuple[Any, ...], sql_type: TypeEngine[Any]) -> pl
     return pl.Series(name, values, dtype=_POLARS_TYPES[sql_type.python_type], strict=False)
 
 
-def insert_frame(connection: Connection, table: Table, frame: pl.DataFrame, *, skip_existing: bool = False) -> None:
-    """Insert plain values as they are: JSON is given as text, and only server-side defaults apply."""
+def insert_frame(
+    connection: Connection, table: Table, frame: pl.DataFrame, *, skip_existing: bool = False, add_to: str | None = None
+) -> None:
+    """Insert plain values as they are: JSON is given as text, and only server-side defaults apply.
+
+    With `add_to`, a row whose primary key exists adds its value to that column.
+    """
     if frame.is_empty():
         return
     quote = connection.dialect.identifier_preparer.quote
     name, columns = quote(table.name), ", ".join(quote(table.c[column].name) for column in frame.columns)
     on_conflict = " ON CONFLICT DO NOTHING" if skip_existing else ""
+    if add_to:
+        key, total = ", ".join(quote(column.name) for column in table.primary_key), quote(add_to)
+        on_conflict = f" ON CONFLICT ({key}) DO UPDATE SET {total} = {name}.{total} + excluded.{total}"
     if connection.dialect.name == "sqlite":
         _insert_values(connection, f"INSERT INTO {name} ({columns}) VALUES {{}}{on_conflict}", frame)
-    elif skip_existing:
+    elif on_conflict:
         connection.exec_driver_sql(f"CREATE TEMPORARY TABLE incoming AS SELECT {columns} FROM {name} WITH NO DATA")
         _copy(connection, f"incoming ({columns})", frame)
         connection.exec_driver_sql(f"INSERT INTO {name} ({columns}) SELECT * FROM incoming{on_conflict}")

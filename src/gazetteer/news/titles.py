@@ -5,7 +5,7 @@ from collections import Counter
 import polars as pl
 from sqlalchemy import Connection, select, update
 
-from gazetteer.core.database import upsert
+from gazetteer.core.frames import insert_frame
 from gazetteer.core.word_columns import fold
 from gazetteer.news.article_frames import HAS_ENDING
 from gazetteer.news.article_words import MAX_WORD_LENGTH, spelled_out
@@ -51,9 +51,4 @@ def _learn_spellings(connection: Connection, titles: pl.Series) -> None:
     forms = [seen.with_columns(word=fold(text)) for text in (seen["spelling"], spelled_out(seen["spelling"]))]
     both = pl.concat([forms[0], forms[1].filter(forms[1]["word"] != forms[0]["word"])])
     rows = both.group_by("word", "spelling").agg(pl.col("uses").sum()).sort("word")
-    if not rows.is_empty():
-        insert = upsert(connection, spellings)
-        added = {"uses": spellings.c.uses + insert.excluded.uses}
-        connection.execute(
-            insert.on_conflict_do_update(index_elements=["word", "spelling"], set_=added), rows.to_dicts()
-        )
+    insert_frame(connection, spellings, rows, add_to="uses")
