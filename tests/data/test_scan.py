@@ -8,6 +8,7 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
+import polars as pl
 import pytest
 from sqlalchemy import func, select, update
 
@@ -105,7 +106,8 @@ def test_odd_names_are_only_names(lake):
 
 
 def test_what_is_left_out_has_a_reason(lake, tmp_path):
-    lake.write("a.csv", ".git/x.csv", "env/pyvenv.cfg", "env/lib/x.csv", "photo.png", "old/b.csv", "c.tmp")
+    lake.write("a.csv", ".git/x.csv", "env/pyvenv.cfg", "env/lib/x.csv", "old/b.csv", "c.tmp")
+    lake.write("photo.png", text="\x89PNG\r\n\x1a\n")
     lake.write("notes.txt", text="Dear all,\nthe canteen is closed on Friday.\n")
     Lake(lake.home, tmp_path / "elsewhere").write("far.csv")
     for link, target in {
@@ -130,6 +132,36 @@ def test_what_is_left_out_has_a_reason(lake, tmp_path):
         "photo.png": ".png",
         "notes.txt": "table.",
     }
+
+
+def test_first_bytes_overrule_a_suffix_and_are_looked_at_once(lake):
+    lake.write("orders.png", "orders.sql")
+    lake.write("events.md", text='{"a": 1}\n{"a": 2}\n')
+    pl.DataFrame({"a": [1, 2]}).write_parquet(lake.folder / "frame.pdf")
+    write_workbook(lake.folder / "book.docx", {"One": [["a"], [1], [2]], "Two": [["b"], [2], [3]]})
+    others = {
+        "dump.sql": "INSERT INTO t VALUES (1,2);\n" * 3,
+        "code.py": "from a import b, c\n" * 3,
+        "Main.java": "import a.b;\n" * 3,
+        "table.md": "a | b\n--- | ---\n1 | 2\n",
+        "book.ipynb": '{\n "cells": [{"a": 1}]\n}\n',
+    }
+    for name, text in others.items():
+        lake.write(name, text=text)
+    assert lake.scan(list_only=True).datasets == 0
+    lake.scan()
+    tables = ["book.docx#One", "book.docx#Two", "events.md", "frame.pdf", "orders.png", "orders.sql"]
+    assert {path: entry.rows for path, entry in lake.entries().items()} == dict.fromkeys(tables, 2)
+    assert set(reasons(lake)) == set(others)
+    calls = lake.home.executor().calls
+    calls.clear()
+    lake.delete("code.py")
+    lake.scan()
+    assert {name for name, _ in calls} == {"list_folders"}
+    lake.write("dump.sql")
+    lake.write("orders.sql", text=others["dump.sql"])
+    lake.scan()
+    assert set(lake.entries()) ^ set(tables) == {"dump.sql", "orders.sql"}
 
 
 def test_a_lakehouse_table_is_one_dataset(lake):

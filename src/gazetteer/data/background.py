@@ -23,10 +23,12 @@ def rescan_due(home: Home) -> None:
     with home.read() as connection:
         ids = connection.scalars(select(sources.c.id).where(or_(*due)).order_by(sources.c.id)).all()
     for source_id in ids:
+        from gazetteer.data.misnamed import look_for_misnamed
         from gazetteer.data.scan import finish, scan_source
 
         scan_source(home, source_id, list_only=True, wait=False)
         finish(home)
+        look_for_misnamed(home, source_id)
 
 
 def analyse_backlog(home: Home) -> None:

@@ -18,6 +18,7 @@ from gazetteer.data import gc
 from gazetteer.data.analysis import UNPACK, analyse_due, is_important, make_due
 from gazetteer.data.inventory import Unreadable, unreadable_members
 from gazetteer.data.lineage.tables import logs
+from gazetteer.data.misnamed import look_for_misnamed
 from gazetteer.data.recording.known import HELD
 from gazetteer.data.recording.record import record_listing
 from gazetteer.data.search import part as search
@@ -25,7 +26,7 @@ from gazetteer.data.sources.excludes import EXCLUDED
 from gazetteer.data.sources.listing import Listing, list_source
 from gazetteer.data.sources.locations import parse_location
 from gazetteer.data.sources.registry import Source, add_source, get_source, remove_source, scan_lease
-from gazetteer.data.tables import datasets, is_wanted, members, sources
+from gazetteer.data.tables import datasets, is_wanted, members, skipped_files, sources
 
 # Reading can show that a file is a container, and then that its tables' cluster must be split.
 _MOST_REGROUPINGS = 6
@@ -101,6 +102,8 @@ def scan_source(
         if (listing := _list(home, source, progress)) is None:
             return 0
         record_listing(home, source, listing, progress, confirmed)
+    if not list_only:
+        look_for_misnamed(home, source_id)
     analysed, this = 0, sources.c.id == source_id
     for _ in range(0 if list_only else _MOST_REGROUPINGS):
         run_step(home, UNPACK, where=this)
@@ -177,6 +180,8 @@ def _retry_unreadable(home: Home, source_ids: list[int]) -> None:
         make_due(
             connection, connection.scalars(failed.where(among(connection, datasets.c.source_id, source_ids))).all()
         )
+        opened = among(connection, skipped_files.c.source_id, source_ids) & skipped_files.c.opened
+        connection.execute(update(skipped_files).where(opened).values(opened=False))
 
 
 def _report(home: Home, source_ids: list[int], analysed: int) -> Scanned:

@@ -154,10 +154,12 @@ skipped_files = Table(
     Column("source_id", Id, ForeignKey("sources.id", ondelete="CASCADE"), primary_key=True),
     Column("path", OrderedText, primary_key=True),
     Column("reason", Text, nullable=False),
+    Column("stamp", BigInteger),  # of a file that was skipped for its suffix, and whose first bytes may overrule that
+    Column("opened", Boolean, nullable=False, server_default=false()),  # since it got that stamp
     sqlite_with_rowid=False,
 )
 
-# Files that hold tables by name: workbooks, SQLite and DuckDB files.
+# Files that hold tables by name: workbooks, SQLite and DuckDB files. Also those that hold one against their suffix.
 containers = Table(
     "containers",
     metadata,

@@ -22,7 +22,7 @@ from gazetteer.data.formats.source import Source
 from gazetteer.data.formats.table import Table
 from gazetteer.data.formats.target import Target
 
-_MAGIC = re.compile(
+MAGIC = re.compile(
     rb"(?s)(?P<parquet>PAR[1E][^ -~])|(?P<orc>ORC(?![ -~\t]{4}))|(?P<avro>Obj\x01)|(?P<arrow_file>ARROW1\0\0)"
     rb"|(?P<arrow_stream>\xff{4}...\0)|(?P<office>PK\x03\x04|\xd0\xcf\x11\xe0)"
     rb"|(?P<sqlite>SQLite format 3\0)|(?P<duckdb>.{8}DUCK..\0\0)"
@@ -71,7 +71,7 @@ def _open_folder(target: Target) -> Table:
 
 def _open_file(source: Source) -> Table:
     named = provisional_format(source.name)
-    magic = _MAGIC.match(source.head)
+    magic = MAGIC.match(source.head)
     table = _open_binary(source, str(magic.lastgroup)) if magic else _open_unmarked(source, named)
     if source.compression:
         table.details["compression"] = source.compression

@@ -113,14 +113,13 @@ def _with_dataset_ids(listed: pl.DataFrame, entries: pl.DataFrame) -> pl.DataFra
 def _write_skipped(home: Home, source: Row[Any], skipped: pl.DataFrame) -> int:
     of_source = skipped_files.c.source_id == source.id
     with home.read() as connection:
-        old = pl.concat(
-            batches_below(connection, select(*skipped_files.c["path", "reason"]).where(of_source), source.location)
-        )
-    for batch in batches(old.join(skipped, on=skipped.columns, how="anti")):
+        query = select(*skipped_files.c[*skipped.columns]).where(of_source)
+        old = pl.concat(batches_below(connection, query, source.location))
+    for batch in batches(old.join(skipped, on=skipped.columns, how="anti", nulls_equal=True)):
         with home.write() as connection:
             these = among(connection, skipped_files.c.path, batch["path"])
             connection.execute(delete(skipped_files).where(of_source, these))
-    for batch in batches(skipped.join(old, on=skipped.columns, how="anti").sort("path")):
+    for batch in batches(skipped.join(old, on=skipped.columns, how="anti", nulls_equal=True).sort("path")):
         with home.write() as connection:
             insert_frame(connection, skipped_files, batch.with_columns(source_id=source.id), skip_existing=True)
     return skipped.height

@@ -14,6 +14,9 @@ from gazetteer.data.sources.servers import format_of
 PATH = pl.col("path")
 _NO_TEXT = pl.lit(None, pl.String)
 _JOURNAL = r"(-wal|-shm|-journal|\.wal)$"
+_BY_SUFFIX = "Not data, by its suffix"
+#: A suffix that more of a source's files bear is believed. In a store, each look is a request.
+_MOST_DOUBTED = {"local": 20_000, "store": 1000, "database": 0}
 _PARTS = {"path": pl.String, "part": pl.String, "part_storage": pl.String, "part_format": pl.String}
 
 
@@ -21,7 +24,7 @@ _PARTS = {"path": pl.String, "part": pl.String, "part_storage": pl.String, "part
 class Readable:
     #: The listing's columns, with format, storage, part, and `alone` for what never joins a cluster.
     members: pl.DataFrame
-    #: path, reason
+    #: path, reason, and a stamp for each file that is worth a look at its first bytes.
     skipped: pl.DataFrame
     #: path, size and stamp of the files that are known to hold several tables.
     containers: pl.DataFrame
@@ -40,19 +43,23 @@ def triage(
         files = files.with_columns(format=format, storage=storage, alone=True, reason=_NO_TEXT)
     else:
         files = _with_journals(_with_sidecars(_by_name(_fold_tables(files, listing))))
-    containers = files.filter(PATH.is_in(list(parts)), pl.col("reason").is_null()).select("path", "size", "stamp")
+    is_opened, is_by_suffix = PATH.is_in(list(parts)), pl.col("reason").str.starts_with(_BY_SUFFIX)
+    if parts:
+        files = files.with_columns(reason=pl.when(is_opened & is_by_suffix).then(_NO_TEXT).otherwise("reason"))
+    containers = files.filter(is_opened, pl.col("reason").is_null()).select("path", "size", "stamp")
     files = _open_containers(files, parts)
     if source.excludes:
         is_excluded = PATH.str.contains(exclusion(source.location, source.excludes))
         files = files.with_columns(reason=pl.when(is_excluded).then(pl.lit(EXCLUDED)).otherwise("reason"))
         containers = containers.filter(~is_excluded)
     left_out = list((listing.skipped | listing.unreadable).items())
+    is_doubted = is_by_suffix & (pl.len().over("reason") <= _MOST_DOUBTED[source.kind])
     skipped = [
-        files.select("path", "reason").drop_nulls(),
+        files.drop_nulls("reason").select("path", "reason", pl.when(is_doubted).then("stamp")),
         pl.DataFrame(left_out, {"path": pl.String, "reason": pl.String}, orient="row"),
     ]
     readable = files.filter(pl.col("reason").is_null()).drop("reason")
-    return Readable(readable, pl.concat(skipped).unique("path"), containers)
+    return Readable(readable, pl.concat(skipped, how="diagonal").unique("path"), containers)
 
 
 def folder_of(path: pl.Expr) -> pl.Expr:
@@ -111,8 +118,8 @@ def _reason(name: str) -> str | None:
         return "It describes the data beside it"
     if not names.is_surely_not_data(name):
         return None
-    suffix = name.rpartition(".")[2].lower()
-    return f"Not data, by its suffix .{suffix}" if suffix in names.NOT_DATA_SUFFIXES else "Not data, by its name"
+    suffix = next(piece for piece in reversed(name.lower().split(".")) if piece not in names.COMPRESSION_SUFFIXES)
+    return f"{_BY_SUFFIX} .{suffix}" if suffix in names.NOT_DATA_SUFFIXES else "Not data, by its name"
 
 
 def _with_sidecars(files: pl.DataFrame) -> pl.DataFrame:

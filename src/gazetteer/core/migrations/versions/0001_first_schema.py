@@ -661,6 +661,8 @@ def upgrade() -> None:
         sa.Column("source_id", ID, nullable=False),
         sa.Column("path", ORDERED_TEXT, nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.BigInteger(), nullable=True),
+        sa.Column("opened", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.ForeignKeyConstraint(
             ["source_id"], ["sources.id"], name=op.f("fk_skipped_files_source_id"), ondelete="CASCADE"
         ),
