@@ -2,10 +2,12 @@
 
 import importlib
 import pkgutil
+import warnings
 from pathlib import Path
 
 from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.middleware import Middleware
 
 from gazetteer import __version__
@@ -24,6 +26,8 @@ from gazetteer.wiring.metrics.meter import Meter
 
 def create_app(home: Home, *, exposed: bool = False) -> FastAPI:
     """`exposed` says that other machines can reach it: it then answers to any name, and always needs a sign-in."""
+    # FastAPI gives each request body an alias, and silences this while it builds the model. Ours are built later.
+    warnings.filterwarnings("ignore", "The 'alias' attribute", UnsupportedFieldAttributeWarning)
     meter = Meter(home)
     app = Application(
         title="Gazetteer",
