@@ -219,6 +219,7 @@ def test_look_up(lake):
     names = {
         "Track.csv": "Track.csv",
         "track.csv": "Track.csv",
+        "track": "Track.csv",
         "listTrack.csv": "PlaylistTrack.csv",
         "sales/": "sales",
     }

@@ -26,7 +26,7 @@ class Found:
 
 
 def find(connection: Connection, wanted: str | int, *, removed: bool = False) -> Found:
-    """By id, path, alias, name, or an ending that only one path has.
+    """By id, path, alias, name with or without its suffix, or an ending that only one path has.
 
     An id always finds a removed entry. With `removed`, so does a path that nothing else fits.
     """
@@ -110,6 +110,7 @@ def _by_ending(connection: Connection, text: str) -> list[Row[Any]]:
     same_case = named + [row for row in rows if row.path.endswith(text)]
     rows = same_case or rows or fetch(entries, func.lower(datasets.c.name) == text.lower())
     rows = rows or fetch(entries, ending(entries, f".{text}"))
+    rows = rows or fetch(entries, datasets.c.name.istartswith(f"{text}.", autoescape=True))
     rows = rows or [row for query in (entries, files, others) for row in fetch(query, ending(query, text))]
     rows = rows or fetch(files, members.c.path.contains(f"{text}#", autoescape=True))
     return _distinct(connection, rows)
