@@ -69,3 +69,12 @@ def test_better_dates_expose_a_slow_rebuild_and_are_kept(home):
     import_frames(home, [frame(QUIET), frame(spread(100), "2019/05/06"), frame(spread(60))])
     facts = outlet_facts(home, "paper.example")
     assert (facts.date_sources, facts.undated) == ({"lastmod": 400, "url": 100}, 60)
+
+
+@pytest.mark.parametrize(("busy_days", "afterwards", "undated"), [(8, 2, 640), (8, 60, 0), (3, 2, 0)])
+def test_a_migration_over_many_days_is_told_from_growth_and_from_a_big_story(home, busy_days, afterwards, undated):
+    def days(first, end, count):
+        return frame([lastmod for n in range(first, end) for lastmod in spread(count, DAY + timedelta(days=n))])
+
+    import_frames(home, [days(-30, 0, 2), days(0, busy_days, 80), days(busy_days, 40, afterwards)])
+    assert outlet_facts(home, "paper.example").undated == undated

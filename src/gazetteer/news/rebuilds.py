@@ -20,6 +20,11 @@ from gazetteer.news.tables import articles, lastmod_days, rebuilds
 _LEAST_CROWD = 50
 _LEAST_DAYS = 3
 _NEIGHBOURS = 15
+#: Enough days on one side of a migration that most of them lie outside it.
+_FAR_NEIGHBOURS = 45
+_MIGRATION_DAYS = 14
+_FULL_DAY = 400
+_USUAL_DAYS_IN_A_FULL_ONE = 25
 #: Days larger than this are read again only once they have grown by a tenth, to keep the cost in step.
 _LARGE_DAY = 2000
 _LASTMOD = pl.col("lastmod")
@@ -48,7 +53,22 @@ def _too_many(days: list[dict[str, int]], place: int) -> _TooMany:
         return _FOR_ANYONE
     usual, habit = (median(day[name] for day in around) for name in ("articles", "crowd"))
     crowd = min(max(_LEAST_CROWD, 10 * usual), _FOR_ANYONE.in_a_minute)
-    return _TooMany(max(crowd, min(3 * habit, 500)), max(100, 5 * usual), max(400, 25 * usual), max(200, 8 * usual))
+    full_day = _USUAL_DAYS_IN_A_FULL_ONE * usual
+    if full_day < _FULL_DAY:
+        full_day = _full_day_of_small_outlet(days, place)
+    return _TooMany(max(crowd, min(3 * habit, 500)), max(100, 5 * usual), full_day, max(200, 8 * usual))
+
+
+def _full_day_of_small_outlet(days: list[dict[str, int]], place: int) -> float:
+    """A migration can take weeks, so outsize days count together. An outlet that has grown stays busy afterwards."""
+    before, after = days[max(0, place - _FAR_NEIGHBOURS) : place], days[place + 1 : place + 1 + _FAR_NEIGHBOURS]
+    if min(len(before), len(after)) < _NEIGHBOURS:
+        return _FULL_DAY
+    usual = max(median(day["articles"] for day in side) for side in (before, after))
+    outsize = max(_LEAST_CROWD, _USUAL_DAYS_IN_A_FULL_ONE * usual)
+    near = (day for day in (*before, days[place], *after) if abs(day["day"] - days[place]["day"]) <= _MIGRATION_DAYS)
+    together = sum(day["articles"] for day in near if day["articles"] >= outsize)
+    return min(outsize, _FULL_DAY) if together >= _FULL_DAY else _FULL_DAY
 
 
 def is_believed(connection: Connection, outlet_ids: pl.Series) -> pl.Expr:
@@ -88,14 +108,15 @@ def _judge_outlet(connection: Connection, outlet_id: int, changed: set[int]) -> 
     own = lastmod_days.c.outlet_id == outlet_id
     days = read_frame(connection, select(lastmod_days).where(own).order_by(lastmod_days.c.day))
     condemned = set(connection.scalars(select(rebuilds.c.day).where(rebuilds.c.outlet_id == outlet_id)))
-    is_near = pl.col("day").is_in(changed).cast(pl.Int8).rolling_max(2 * _NEIGHBOURS + 1, center=True, min_samples=1)
+    is_small = days.select(pl.col("articles").median() * _USUAL_DAYS_IN_A_FULL_ONE < _FULL_DAY).item()
+    reach = _FAR_NEIGHBOURS if is_small else _NEIGHBOURS
+    is_near = pl.col("day").is_in(changed).cast(pl.Int8).rolling_max(2 * reach + 1, center=True, min_samples=1)
     rows = days.to_dicts()
     for place in days.select(pl.arg_where((is_near > 0) & (pl.col("articles") >= _LEAST_CROWD))).to_series():
         day, too_many = rows[place], _too_many(rows, place)
         fullness = max(
             day["crowd"] / too_many.in_a_minute,
-            day["articles"] / too_many.in_an_hour,
-            day["articles"] / too_many.untimed,
+            day["articles"] / min(too_many.in_an_hour, too_many.in_a_day, too_many.untimed),
         )
         weight = round(100 * fullness)
         is_news = abs(weight - day["judged"]) > weight / 10 or (day["day"] in changed and day["articles"] < _LARGE_DAY)
