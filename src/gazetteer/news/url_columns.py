@@ -20,11 +20,14 @@ _TRACKING = re.compile(
     r"|[^=]*=(?:amp|rss(?:[-_.].*)?|feed)|(?:source|src|from|via|origin|campaign|share|mod)=[a-z_.-]*|",
     re.IGNORECASE,
 )
+#: Some sites track with these, and others number their articles with them.
+_PERHAPS_AN_ID = re.compile(r"(?:ref|sh|cmp|icid|ocid|ncid|partner)=[a-z]{0,3}\d+", re.IGNORECASE)
 _SAME_PAGE = (
     (r"(?:/amp|/index\.(?:html?|php))?/*(\?|$)", "${1}"),
     (r"^/amp/", "/"),
     (r"[._]amp(\.html?)?(\?|$)", "${1}${2}"),
 )
+_NAMES_NO_ARTICLE = re.compile(r"[^/]*//[^/]*(?:/?|(?:/[a-z]+)*/[a-z_]+\.(?:php|aspx?|jsp|cfm|cgi|do))", re.IGNORECASE)
 _HEADLINE = re.compile(r"[^-/]-[^-/]+-[^-/]+-[^/.]+(?:\.html?)?$")
 _IS_AMP = r"/amp(?:[/?]|$)|[._]amp(?:[.?]|$)"
 _SHELF_BITS = 10
@@ -86,7 +89,10 @@ def _site_or_none(origin: str) -> str | None:
 def _without_tracking(url: str) -> str:
     url, _, fragment = re.sub(r"[\x00-\x1f]|;jsessionid=[^?#]*", "", url).partition("#")
     address, _, query = url.partition("?")
-    kept = "&".join(part for part in query.replace("&amp;", "&").split("&") if not _TRACKING.fullmatch(part))
+    parts = query.replace("&amp;", "&").split("&")
+    kept = "&".join(part for part in parts if not _TRACKING.fullmatch(part))
+    if query and not kept and _NAMES_NO_ARTICLE.fullmatch(address):
+        kept = "&".join(filter(_PERHAPS_AN_ID.fullmatch, parts))
     # Sites that route in the browser name the page after `#!` or `#/`.
     return address + (f"?{kept}" if kept else "") + (f"#{fragment}" if fragment[:1] in "!/" and fragment[1:] else "")
 
