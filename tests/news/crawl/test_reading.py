@@ -45,6 +45,7 @@ SAME = {
     .replace(b"<loc>", b"<loc>\n <![CDATA[")
     .replace(b"</loc>", b"]]> </loc>"),
     "a comment": PLAIN.replace(b"</urlset>", b"<!-- <url><loc>https://paper.example/old</loc></url> --></urlset>"),
+    "an image with no prefix": PLAIN.replace(b"<loc>", b'<image xmlns="urn:i"><loc>/a.jpg</loc></image><loc>'),
     "relative": PLAIN.replace(SITE.encode(), b""),
 }
 
@@ -86,9 +87,29 @@ def test_a_cut_file_keeps_its_whole_entries(write, titles, cut):
         assert bool(listing.problem) == ("</urlset" not in text and "</rss" not in text)
 
 
-def test_an_index_written_as_a_urlset():
-    summary, entries = read(urlset([f"{SITE}/news-sitemap.xml", f"{SITE}/2024.xml.gz"]))
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ("/news-sitemap.xml", "/2024.xml.gz"),
+        ("/sitemap/2024/03", "/sitemaps/latest"),
+        ("/sitemap.php?page=1", "/?sitemap=2"),
+    ],
+)
+def test_an_index_written_as_a_urlset(paths):
+    summary, entries = read(urlset([SITE + path for path in paths]))
     assert (summary.kind, len(summary.children), entries) == ("index", 2, [])
+
+
+def test_an_article_about_sitemaps_is_none():
+    assert len(read(urlset([f"{SITE}/sitemaps-explained"]))[1]) == 1
+
+
+@pytest.mark.parametrize(
+    ("base", "folder"), [("", ""), ('xml:base="/blog/"', "/blog"), (f'xml:base="{SITE}/b/"', "/b")]
+)
+def test_relative_links_in_a_feed(base, folder):
+    atom = f'<feed {base}><entry><link href="first-story"/></entry></feed>'
+    assert read(atom)[1][0][0] == f"{SITE}{folder}/first-story"
 
 
 def test_feeds():

@@ -1,7 +1,9 @@
 """Reads RSS and Atom."""
 
 import re
+from contextlib import suppress
 from typing import Any
+from urllib.parse import urljoin
 
 from lxml import etree
 
@@ -45,8 +47,11 @@ def _entry(element: Any) -> tuple[str | None, ...]:
             (own if child_space == space else other).setdefault(name, text)
     dates = other | own
     permalink = next((own[name] for name in ("guid", "id") if own.get(name, "").startswith("http")), None)
+    link = other.get("origlink") or own.get("link") or other.get("link") or permalink
+    with suppress(ValueError):
+        link = urljoin(element.base, link) if link and element.base else link
     return (
-        other.get("origlink") or own.get("link") or other.get("link") or permalink,
+        link,
         own.get("title"),
         next((dates[name] for name in _PUBLISHED if name in dates), None),
         dates.get("updated") or dates.get("modified"),

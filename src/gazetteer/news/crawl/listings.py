@@ -19,6 +19,8 @@ _ENTRY_NAMES = {"urlset": "url|sitemap", "sitemapindex": "url|sitemap", "rss": "
 _COMMENT_OR_CDATA = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
 _REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
 _NEWS_BLOCK = re.compile(rf"<({_PREFIX})news(?:\s[^<>]*)?>")
+#: With no prefix, its `loc` looks like the entry's own.
+_BARE_IMAGE = re.compile(r"<image(?:\s[^<>]*)?>\s*<loc>[^<]*</loc>")
 _NEWS_FIELDS = {"title": "title", "language": "language", "declared": "publication_date"}
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 _MAX_FEEDS_ON_A_PAGE = 10
@@ -98,6 +100,8 @@ def _read_sitemap(text: str, prefix: str, is_index: bool, max_entries: int) -> L
     """
     if "<!" in text:
         text = _COMMENT_OR_CDATA.sub(lambda found: html.escape(found[1] or "", quote=False), text)
+    if "<image " in text or "<image>" in text:
+        text = _BARE_IMAGE.sub("", text)
     entry, child = f"<{prefix}url>", f"<{prefix}sitemap>"
     text = _without_attributes(text, *(prefix + name for name in ("url", "sitemap", "loc", "lastmod")))
     block = _NEWS_BLOCK.search(text) if "news" in text and not is_index else None

@@ -1,5 +1,6 @@
 """What a worker does with fetched sitemaps and feeds. Small ones come in batches, to share the cost of each step."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -16,8 +17,11 @@ from gazetteer.news.stamps import DAY
 from gazetteer.news.urls import resolved
 
 _COLUMNS = ("url", "title", "language", "declared", "lastmod")
+#: Tells a relative link from a placeholder such as "null".
+_LINK = re.compile(r"[/?]|^\S+[-.]\S+$")
 _SITEMAP_FILE = r"(?i)sitemap(?:.*\.(?:xml|gz)|[^/]*\.txt)(?:\?|$)"
-_XML_FILE = r"(?i)\.xml(?:\.gz)?$"
+#: An article may be named so too, but not all the articles in a file.
+_LIKE_A_SITEMAP = r"(?i)\.xml(?:\.gz)?$|(?:[^/]/|\?)(?:[a-z]+[-_])?sitemaps?(?:[-_]?[0-9]|[./?=])"
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +72,7 @@ def _read(document: Document, max_bytes: int, max_entries: int) -> Listing:
             raise DocumentError(listing.problem or "")
         listing.problem = None
     listing.entries["url"] = [
-        url if not url or url[:4] == "http" else resolved(document.url, url) if "/" in url or "?" in url else None
+        url if not url or url[:4] == "http" else resolved(document.url, url) if _LINK.search(url) else None
         for url in listing.entries["url"]
     ]
     return listing
@@ -98,9 +102,9 @@ def _sightings(listings: dict[Document, Listing]) -> pl.DataFrame:
         "sitemap_date",
         *(name if name in entries else pl.lit(None, pl.String).alias(name) for name in _COLUMNS),
     )
-    if entries["url"].str.contains(r"(?i)\.(?:xml|gz|txt)").any():
+    if entries["url"].str.contains(r"(?i)\.(?:xml|gz|txt)|sitemap").any():
         url = pl.col("url").fill_null("")
-        is_named_so = url.str.contains(_SITEMAP_FILE) | url.str.contains(_XML_FILE).all().over("sitemap_id")
+        is_named_so = url.str.contains(_SITEMAP_FILE) | url.str.contains(_LIKE_A_SITEMAP).all().over("sitemap_id")
         is_child = is_named_so & pl.col("declared").is_null()
         by_id = {document.id: listing for document, listing in listings.items()}
         for sitemap_id, child, lastmod in entries.filter(is_child).select("sitemap_id", "url", "lastmod").rows():
