@@ -156,6 +156,20 @@ def test_a_repeated_ending_is_learned_as_the_brand(home):
     assert found[f"{SITE}/13"].headline == "Vote - round 3"
 
 
+def test_an_opening_brand_is_no_word_but_an_opening_subject_is(home):
+    titles = {
+        "Paper: Bridge opens": "Bridge opens",
+        "The Paper | Bridge opens": "Bridge opens",
+        "[paper.example] Bridge opens - Paper": "Bridge opens",
+        "Papers: Bridge opens": "Papers: Bridge opens",
+        "Ukraine: Bridge opens": "Ukraine: Bridge opens",
+    }
+    load(home, *({"url": f"{SITE}/{n}", "title": title} for n, title in enumerate(titles)))
+    found = stored(home)
+    assert {article.title: article.headline for article in found.values()} == titles
+    assert [found[f"{SITE}/{n}"].words for n in (0, 4)] == [["bridge", "opens"], ["ukraine", "bridge", "opens"]]
+
+
 def test_later_sightings_add_a_title_or_a_better_date(home):
     url, seen = f"{SITE}/harbour-opens", []
     for row in (

@@ -10,7 +10,7 @@ from gazetteer.core.word_columns import spaced_tokens, spaced_words
 from gazetteer.news import stamps
 from gazetteer.news.article_words import add_words
 from gazetteer.news.articles import PUBLISHED, load_brands
-from gazetteer.news.headlines import MAX_ENDING_LENGTH, SEPARATOR, headline
+from gazetteer.news.headlines import MAX_ENDING_LENGTH, OPENING, SEPARATOR, headline
 from gazetteer.news.tables import articles, origins, outlets, pages, sitemaps
 
 HAS_ENDING = f"(?:{SEPARATOR}).{{1,{MAX_ENDING_LENGTH}}}$"
@@ -88,7 +88,7 @@ def _read(connection: Connection, condition: ColumnElement[bool], *more: ColumnE
 
 
 def _headlines(connection: Connection, frame: pl.DataFrame) -> pl.Series:
-    places = frame["title"].str.contains(HAS_ENDING).arg_true()
+    places = frame["title"].str.contains(f"{OPENING}|{HAS_ENDING}").arg_true()
     signed = frame[places]
     brands = load_brands(connection, signed["outlet"].unique())
     cut = [headline(title, brands[outlet]) for title, outlet in signed.select("title", "outlet").rows()]

@@ -13,7 +13,7 @@ from gazetteer.core.model import Model
 from gazetteer.core.query.tree import AnyOf
 from gazetteer.core.words import fold
 from gazetteer.news import stamps
-from gazetteer.news.headlines import brand_pattern, headline
+from gazetteer.news.headlines import Brands, brands_of, headline
 from gazetteer.news.tables import articles, origins, outlets, sitemaps, spellings
 from gazetteer.news.urls import decoded
 
@@ -79,9 +79,9 @@ def read_articles(connection: Connection, ids: Sequence[int], searcher: Searcher
     ]
 
 
-def load_brands(connection: Connection, outlet_ids: Iterable[int]) -> dict[int, re.Pattern[str]]:
+def load_brands(connection: Connection, outlet_ids: Iterable[int]) -> dict[int, Brands]:
     query = select(*outlets.c["id", "name", "site", "brands"]).where(among(connection, outlets.c.id, outlet_ids))
-    return {row.id: brand_pattern(row.name, row.site, row.brands) for row in connection.execute(query)}
+    return {row.id: brands_of(row.name, row.site, row.brands) for row in connection.execute(query)}
 
 
 def usual_spellings(connection: Connection, words: Iterable[str]) -> dict[str, str]:
