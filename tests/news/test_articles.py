@@ -170,6 +170,12 @@ def test_an_opening_brand_is_no_word_but_an_opening_subject_is(home):
     assert [found[f"{SITE}/{n}"].words for n in (0, 4)] == [["bridge", "opens"], ["ukraine", "bridge", "opens"]]
 
 
+def test_the_story_of_the_day_is_not_learned_as_the_brand(home):
+    load(home, *({"url": f"{SITE}/a/{n}", "title": f"Council meeting {n}"} for n in range(60)))
+    load(home, *({"url": f"{SITE}/b/{n}", "title": f"Result {n} | Olympics"} for n in range(6)))
+    assert open_index(home, ARTICLES).count(match_text("olympics")) == 6
+
+
 def test_later_sightings_add_a_title_or_a_better_date(home):
     url, seen = f"{SITE}/harbour-opens", []
     for row in (

@@ -10,11 +10,12 @@ from gazetteer.core.word_columns import fold
 from gazetteer.news.article_frames import HAS_ENDING
 from gazetteer.news.article_words import MAX_WORD_LENGTH, spelled_out
 from gazetteer.news.headlines import endings
-from gazetteer.news.runs import reindex_outlet
-from gazetteer.news.tables import outlets, spellings
+from gazetteer.news.runs import batches_of, reindex_outlet
+from gazetteer.news.tables import articles, outlets, spellings
 
 _LEAST_SIGNED = 5
 _LEAST_SIGNED_SHARE = 0.2
+_ENOUGH_TITLES = 500
 _MAX_BRANDS = 20
 
 
@@ -27,16 +28,34 @@ def learn_from_titles(connection: Connection, titled: pl.DataFrame) -> None:
 
 def _learn_brands(connection: Connection, titled: pl.DataFrame) -> None:
     for (outlet_id,), own in titled.unique().partition_by("outlet_id", as_dict=True).items():
-        signed = own["title"].filter(own["title"].str.contains(HAS_ENDING))
-        least = max(_LEAST_SIGNED, _LEAST_SIGNED_SHARE * own.height)
-        if len(signed) < least:
+        if not (shared := _shared_endings(own["title"])):
             continue
-        seen = Counter(key for title in signed for _, key in endings(title) if key)
         known = connection.execute(select(outlets.c.brands).where(outlets.c.id == outlet_id)).scalar_one()
-        learned = sorted(key for key, count in seen.items() if count >= least and key not in known)
+        if (learned := sorted(shared - set(known))) and own.height < _ENOUGH_TITLES:
+            # One poll's few titles may all end in the story of the day.
+            learned = sorted(_shared_endings(_latest_titles(connection, outlet_id)).intersection(learned))
         if learned and len(known) < _MAX_BRANDS:
             connection.execute(update(outlets).where(outlets.c.id == outlet_id).values(brands=known + learned))
             reindex_outlet(connection, outlet_id)
+
+
+def _shared_endings(titles: pl.Series) -> set[str]:
+    signed = titles.filter(titles.str.contains(HAS_ENDING))
+    least = max(_LEAST_SIGNED, _LEAST_SIGNED_SHARE * len(titles))
+    if len(signed) < least:
+        return set()
+    seen = Counter(key for title in signed for _, key in endings(title) if key)
+    return {key for key, count in seen.items() if count >= least}
+
+
+def _latest_titles(connection: Connection, outlet_id: int) -> pl.Series:
+    titles: list[str] = []
+    for batch in reversed(list(batches_of(connection, outlet_id))):
+        query = select(articles.c.title).where(batch, articles.c.title.is_not(None)).order_by(articles.c.id.desc())
+        titles += connection.scalars(query.limit(_ENOUGH_TITLES - len(titles)))
+        if len(titles) == _ENOUGH_TITLES:
+            break
+    return pl.Series(titles, dtype=pl.String).unique()
 
 
 def _learn_spellings(connection: Connection, titles: pl.Series) -> None:
