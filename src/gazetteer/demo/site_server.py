@@ -1,6 +1,7 @@
 """Made-up web sites on loopback, each on a port of its own, with a log of what was asked of them."""
 
 import asyncio
+import ssl
 import threading
 import time
 import zlib
@@ -76,11 +77,11 @@ class SiteServer:
         self._thread.join()
         self._loop.close()
 
-    def add(self) -> Site:
+    def add(self, tls: ssl.SSLContext | None = None) -> Site:
         site = Site()
-        starting = asyncio.start_server(partial(_answer, site), "127.0.0.1", 0)
+        starting = asyncio.start_server(partial(_answer, site), "127.0.0.1", 0, ssl=tls)
         self._servers.append(asyncio.run_coroutine_threadsafe(starting, self._loop).result())
-        site.url = f"http://127.0.0.1:{self._servers[-1].sockets[0].getsockname()[1]}"
+        site.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._servers[-1].sockets[0].getsockname()[1]}"
         return site
 
     async def _stop(self) -> None:

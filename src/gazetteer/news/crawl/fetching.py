@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import io
 import socket
+import ssl
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -20,6 +21,13 @@ from gazetteer.news.crawl.outcomes import Outcome
 from gazetteer.news.urls import resolved
 
 _LONGEST_PAUSE = 7 * 86_400
+#: By OpenSSL's X509_V_ERR codes.
+_CERTIFICATE_FAULTS = {
+    9: "the site's certificate is not valid yet. Check this machine's clock",
+    10: "the site's certificate has expired",
+    **dict.fromkeys((18, 19, 20, 21), "the site's certificate comes from no authority that this machine trusts"),
+    **dict.fromkeys((62, 64), "the site's certificate is for another name"),
+}
 
 
 @dataclass(frozen=True)
@@ -62,8 +70,7 @@ async def fetch(request: Request, body: IO[bytes]) -> Response:
     except socket.gaierror:
         failure = Outcome.NO_CONNECTION, "No server has this name. Check its spelling, and this machine's network."
     except aiohttp.ClientSSLError as error:
-        cause = getattr(getattr(error, "certificate_error", None), "verify_message", "the handshake failed")
-        failure = Outcome.NO_CONNECTION, f"No secure connection could be made: {cause}."
+        failure = Outcome.NO_CONNECTION, f"No secure connection could be made: {_insecure_because(error)}."
     except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
         failure = Outcome.NO_CONNECTION, "The proxy refused the connection. Check the setting 'proxy'."
     except aiohttp.ClientConnectorError:
@@ -73,6 +80,13 @@ async def fetch(request: Request, body: IO[bytes]) -> Response:
     except (aiohttp.ClientError, ConnectionError):
         failure = Outcome.NO_CONNECTION, "The server dropped the connection, or does not speak HTTP."
     return Response(request.url, *failure)
+
+
+def _insecure_because(error: aiohttp.ClientSSLError) -> str:
+    refusal = getattr(error, "certificate_error", None)
+    if isinstance(refusal, ssl.SSLCertVerificationError):
+        return _CERTIFICATE_FAULTS.get(refusal.verify_code, refusal.verify_message)
+    return "the handshake failed. If the site has no HTTPS, add it by its http:// address"
 
 
 def fetch_on_worker(request: Request) -> tuple[Response, bytes]:
