@@ -15,10 +15,12 @@ from sqlalchemy import func, select, update
 from gazetteer.core.errors import InputError, NotFoundError
 from gazetteer.core.jobs import run_jobs
 from gazetteer.data import background
+from gazetteer.data.gc import remove_entries
 from gazetteer.data.history import dataset_history
 from gazetteer.data.inventory import skipped_in
 from gazetteer.data.lookup import find
 from gazetteer.data.part import PART
+from gazetteer.data.profile.show import show
 from gazetteer.data.recording import entry_rows, known, member_rows
 from gazetteer.data.scan import scan
 from gazetteer.data.sources.registry import add_source, list_sources
@@ -231,6 +233,20 @@ def test_look_up(lake):
             find(connection, "x.csv")
         with pytest.raises(NotFoundError):
             find(connection, "_.csv")
+
+
+def test_show_says_why_a_file_is_not_in_the_catalog(lake):
+    lake.write("a.csv", "b.csv", "c.csv", "photo.png")
+    lake.scan(list_only=True)
+    key = lake.entries()["a.csv"].id
+    lake.delete("a.csv")
+    lake.scan(list_only=True)
+    remove_entries(lake.home, datasets.c.id == key)
+    with pytest.raises(NotFoundError, match=f"has been removed.*data show {key}`"):
+        show(lake.home, "a.csv")
+    assert show(lake.home, str(key)).state == "removed"
+    with pytest.raises(NotFoundError, match=r"skipped .*photo\.png\. Not data, by its suffix"):
+        show(lake.home, "photo.png")
 
 
 def test_a_pinned_source_is_listed_and_read_by_its_workers(lake):

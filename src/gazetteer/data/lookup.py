@@ -11,7 +11,7 @@ from sqlalchemy.sql import ColumnElement
 from gazetteer.core.database import among
 from gazetteer.core.errors import InputError, NotFoundError
 from gazetteer.data.paths import storable
-from gazetteer.data.tables import aliases, datasets, members
+from gazetteer.data.tables import aliases, datasets, members, skipped_files
 
 _MOST_CANDIDATES = 200
 _SHOWN_CANDIDATES = 8
@@ -41,13 +41,11 @@ def find(connection: Connection, wanted: str | int, *, removed: bool = False) ->
         local = os.path.expanduser(text)
         matches = _exact(connection, [os.path.abspath(local), os.path.realpath(local)])[:1] or matches
     if not matches and removed:
-        former = select(datasets.c.path, datasets.c.id.label("dataset_id"), _NO_MEMBER.label("member_id"))
-        fits = (datasets.c.name == text) | datasets.c.path.endswith(text, autoescape=True)
-        matches = list(connection.execute(former.where(fits).limit(_MOST_CANDIDATES)))
+        matches = _removed(connection, text)
     if not matches and text.isascii() and text.isdigit():
         return Found(dataset_by_id(connection, int(text[:30])))
     if not matches:
-        raise NotFoundError(f"No dataset's path ends in '{text}'. Look for it with `gazetteer data search`.")
+        raise NotFoundError(_why_absent(connection, text))
     if len(matches) > 1:
         shown = "".join(f"\n  {match.path}" for match in matches[:_SHOWN_CANDIDATES])
         more = "\n  and more" if len(matches) > _SHOWN_CANDIDATES else ""
@@ -56,6 +54,24 @@ def find(connection: Connection, wanted: str | int, *, removed: bool = False) ->
     if dataset.kind != "cluster" or matches[0].member_id is None:
         return Found(dataset)
     return Found(dataset, connection.execute(select(members).where(members.c.id == matches[0].member_id)).one())
+
+
+def _removed(connection: Connection, text: str) -> list[Row[Any]]:
+    former = select(datasets.c.path, datasets.c.id.label("dataset_id"), _NO_MEMBER.label("member_id"))
+    fits = (datasets.c.name == text) | datasets.c.path.endswith(text, autoescape=True)
+    return list(connection.execute(former.where(fits).limit(_MOST_CANDIDATES)))
+
+
+def _why_absent(connection: Connection, text: str) -> str:
+    if former := _removed(connection, text):
+        return (
+            f"{former[0].path} has been removed from the catalog. "
+            f"What people wrote is kept: see `gazetteer data show {former[0].dataset_id}`."
+        )
+    fits = skipped_files.c.path.endswith(f"/{text.lstrip('/')}", autoescape=True)
+    if skipped := connection.execute(select(skipped_files).where(fits).limit(1)).first():
+        return f"The scan skipped {skipped.path}. {skipped.reason}."
+    return f"No dataset's path ends in '{text}'. Look for it with `gazetteer data search`."
 
 
 def dataset_by_id(connection: Connection, dataset_id: int) -> Row[Any]:

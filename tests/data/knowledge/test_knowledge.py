@@ -82,7 +82,7 @@ def test_words_written_ahead_outlast_scans_and_the_files_absence(tmp_path):
             file.write_text(text) if text else file.unlink()
             scan(home, [str(lake)])
             collect_garbage(home)
-            profile = show(home, "returns.csv")
+            profile = show(home, "returns.csv" if text else key)
             assert (profile.id, profile.description, profile.owner) == (key, "Parcels sent back", "keeper")
             assert (profile.state == "live") == bool(found(home, "parcels")) == bool(text)
         assert (profile.storage, profile.rows) == ("file", 2)

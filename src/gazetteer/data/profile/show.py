@@ -42,7 +42,7 @@ def show(
 
 
 def _find(connection: Connection, dataset: str | int, member_id: int | None) -> Found:
-    found = find(connection, dataset, removed=True)
+    found = find(connection, dataset)
     if member_id is None or found.dataset.kind != "cluster":
         return found
     member = _member(connection, member_id)
