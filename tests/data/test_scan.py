@@ -18,11 +18,13 @@ from gazetteer.data import background
 from gazetteer.data.gc import remove_entries
 from gazetteer.data.history import dataset_history
 from gazetteer.data.inventory import skipped_in
+from gazetteer.data.knowledge.editing import Edit, annotate
 from gazetteer.data.lookup import find
 from gazetteer.data.part import PART
 from gazetteer.data.profile.show import show
 from gazetteer.data.recording import entry_rows, known, member_rows
 from gazetteer.data.scan import scan
+from gazetteer.data.search.find import search_datasets
 from gazetteer.data.sources.registry import add_source, list_sources
 from gazetteer.data.tables import datasets, readings
 from gazetteer.demo.lake import write_lake
@@ -247,6 +249,25 @@ def test_show_says_why_a_file_is_not_in_the_catalog(lake):
     assert show(lake.home, str(key)).state == "removed"
     with pytest.raises(NotFoundError, match=r"skipped .*photo\.png\. Not data, by its suffix"):
         show(lake.home, "photo.png")
+
+
+def test_an_unreadable_member_is_a_problem_of_its_cluster(lake):
+    lake.write(*days(1, 2))
+    lake.write(*days(3, 3), text="")
+    lake.scan()
+    empty = lake.folder / "sales/2024-01-03.csv"
+    assert show(lake.home, "sales").problems == [f"Its member {empty} cannot be read. It is empty."]
+    assert show(lake.home, "2024-01-01.csv").problems == []
+
+
+def test_words_on_a_lone_file_follow_it_into_a_cluster(lake):
+    lake.write(*days(1, 1))
+    lake.scan()
+    annotate(lake.home, "2024-01-01.csv", Edit(description="Takings of the till"))
+    lake.write(*days(2, 3))
+    lake.scan()
+    assert show(lake.home, "sales").description == "Takings of the till"
+    assert [hit.kind for hit in search_datasets(lake.home, "takings").results] == ["cluster"]
 
 
 def test_a_pinned_source_is_listed_and_read_by_its_workers(lake):

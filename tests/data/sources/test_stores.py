@@ -26,9 +26,9 @@ def entries(lake, prefix):
 def test_any_fsspec_store(lake, tmp_path):
     store = fsspec.filesystem("memory")
     root = f"memory://{tmp_path.name}"
-    store.pipe({f"{root}/{path}": ORDERS.encode() for path in ("a.csv", ".git/b.csv", "old/c.csv", *days(1, 3))})
+    store.pipe({f"{root}/{path}": ORDERS.encode() for path in ("a.png", ".git/b.csv", "old/c.csv", *days(1, 3))})
     scan(lake.home, [root], excludes=["old"])
-    assert entries(lake, f"{root}/") == {"a.csv": (1, 2), "sales/{date}.csv": (3, 6)}
+    assert entries(lake, f"{root}/") == {"a.png": (1, 2), "sales/{date}.csv": (3, 6)}
     store.rm(root, recursive=True)
     assert "no such bucket or folder" in scan(lake.home).sources[0].error
     assert len(lake.entries()) == 2

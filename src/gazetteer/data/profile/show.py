@@ -21,7 +21,9 @@ from gazetteer.data.profile.code.snippets import snippets
 from gazetteer.data.profile.columns import columns_of
 from gazetteer.data.profile.links import outside_links
 from gazetteer.data.profile.models import Access, Description, Origin, Profile, Reading, Snippet, first_given
-from gazetteer.data.tables import members, readings, sources
+from gazetteer.data.tables import is_wanted, members, readings, sources
+
+_MOST_UNREADABLE = 3
 
 
 def show(
@@ -132,7 +134,7 @@ def _profile(home: Home, connection: Connection, viewer: Viewer, found: Found, m
         samples=content.samples if content else [],
         tokens=content.tokens if content else [],
         values_hidden=bool(content) and not may_see,
-        problems=_problems(dataset, source, member),
+        problems=_problems(dataset, source, member) + _unreadable_members(connection, found, member),
         annotation=said,
         code=_code(connection, found, read, content) if read and read is member else [],
         links=outside_links(home.settings, "dataset", path=path, name=name, id=str(dataset.id), owner=owner),
@@ -180,3 +182,13 @@ def _problems(dataset: Row[Any], source: Row[Any] | None, member: Row[Any] | Non
     if source and source.error:
         problems.append(f"Its source could not be listed, so this may be out of date: {source.error}")
     return [problem for problem in (*problems, dataset.unlisted) if problem]
+
+
+def _unreadable_members(connection: Connection, found: Found, speaker: Row[Any] | None) -> list[str]:
+    """The newest few, besides the one whose problems are the entry's own."""
+    if found.dataset.kind != "cluster" or found.member or speaker is None:
+        return []
+    failed = select(members.c.path, members.c.error).filter_by(dataset_id=found.dataset.id)
+    failed = failed.where(is_wanted, members.c.error.is_not(None), members.c.id != speaker.id)
+    newest = connection.execute(failed.order_by(members.c.position.desc()).limit(_MOST_UNREADABLE))
+    return [f"Its member {path} cannot be read. {error}" for path, error in newest]
