@@ -1,9 +1,13 @@
 """Search a catalog of a million entries, with facets, over HTTP; and open profile pages.
 
 The peer is OpenSearch, holding the same documents and answering the same requests behind the same server.
+GAZETTEER_BENCH_ENTRIES overrides the size.
 """
 
+import json
+import os
 import random
+import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -44,12 +48,10 @@ def queries(entries: pl.DataFrame, count: int, seed: int) -> list[str]:
 
 
 def run(bench: Bench) -> None:
-    count, home = bench.size(20_000, 1_000_000), bench.folder / "home"
-    with Home(home) as opened:
-        ask = partial(queries, fill_catalog(opened, count))
-        large = add_large_datasets(opened, bench.folder / "lake", count)
-    indexing = bench.gazetteer(home, "reindex")
-    bench.report(f"index {count:,} entries", count / indexing.seconds, "entries/s")
+    count = int(os.environ.get("GAZETTEER_BENCH_ENTRIES") or bench.size(20_000, 1_000_000))
+    folder = _kept_catalog(bench, count)
+    home, large = folder / "home", json.loads((folder / "large.json").read_text())
+    ask = partial(queries, pl.read_parquet(folder / "entries.parquet"))
     bench.report("the index on disk", folder_mb(home / "index"), "MB")
     bench.report("data search, the whole command", _command_seconds(bench, home, ask), "s", target="0.5 s")
     with bench.server(home) as client:
@@ -59,6 +61,19 @@ def run(bench: Bench) -> None:
     bench.report("search with facets, median", ours.median_ms, "ms", peer=theirs and ("OpenSearch", theirs.median_ms))
     peer = theirs and ("OpenSearch", theirs.p95_ms)
     bench.report("search with facets, 95th percentile", ours.p95_ms, "ms", peer=peer, target="30 ms, and a ratio of 2")
+
+
+def _kept_catalog(bench: Bench, count: int) -> Path:
+    folder = bench.kept / f"search-{count}"
+    if not (folder / "large.json").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        with Home(folder / "home") as home:
+            fill_catalog(home, count).write_parquet(folder / "entries.parquet")
+            large = add_large_datasets(home, folder / "lake", count)
+        indexing = bench.gazetteer(folder / "home", "reindex")
+        bench.report(f"index {count:,} entries", count / indexing.seconds, "entries/s")
+        (folder / "large.json").write_text(json.dumps(large))
+    return folder
 
 
 def _command_seconds(bench: Bench, home: Path, ask: Ask) -> float:

@@ -50,3 +50,8 @@ def _chosen_backends(request, _no_settings_from_outside):
 def home(tmp_path):
     with Home(tmp_path / "home", workers=1) as opened:
         yield opened
+
+
+def pytest_collection_modifyitems(items):
+    # The longest test mostly waits. Run last, it would leave the other core idle.
+    items.sort(key=lambda item: item.path.name != "test_failures_at_scale.py")

@@ -1,13 +1,9 @@
-"""A small table with an index and steps, for testing the core without either half."""
-
-import os
-import time
+"""A small table with an index, for testing the core without either half."""
 
 import polars as pl
 from sqlalchemy import BigInteger, Column, Double, MetaData, Table, Text, select
 
 from gazetteer.core.database import put_rows
-from gazetteer.core.errors import InputError
 from gazetteer.core.frames import read_frame
 from gazetteer.core.index.definition import IndexDefinition, Kind
 from gazetteer.core.index.outbox import enqueue
@@ -48,24 +44,3 @@ def write_notes(home, rows):
         notes.create(connection, checkfirst=True)
         put_rows(connection, notes, [{"text": None, "author": None, "day": None, "weight": 1.0} | row for row in rows])
         enqueue(connection, "notes", [row["id"] for row in rows])
-
-
-def obey(text):
-    if text == "hang":
-        time.sleep(60)
-    if text == "crash":
-        os._exit(9)
-    if text == "eat":
-        return len(bytearray(8 << 30))
-    if text == "refuse":
-        raise InputError("This is no note.")
-    return text.upper()
-
-
-def note_and_linger(file):
-    """Notes which worker runs it. The first run then lingers, so that its worker can be killed."""
-    with open(file, "a") as runs:
-        runs.write(f"{os.getppid()}\n")
-        is_first = runs.tell() == len(f"{os.getppid()}\n")
-    time.sleep(60 * is_first)
-    return "redone"

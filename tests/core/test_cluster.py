@@ -6,7 +6,7 @@ import pytest
 from gazetteer.core import cluster
 from gazetteer.core.cluster import Cluster
 from gazetteer.core.errors import GazetteerError
-from tests.core.notes import note_and_linger
+from tests.core.tasks import note_and_linger
 from tests.support.backends import running_dask
 from tests.support.services import free_port, wait_until
 

@@ -12,7 +12,8 @@ from gazetteer.core.leases import held, hold
 from gazetteer.core.step_runner import run_step
 from gazetteer.core.steps import Step, step_state
 from gazetteer.core.tables import leases, step_statuses
-from tests.core.notes import notes, obey, write_notes
+from tests.core.notes import notes, write_notes
+from tests.core.tasks import obey
 from tests.support.services import wait_until
 
 SERVERS = ["postgres", "dask"]

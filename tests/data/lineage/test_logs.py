@@ -83,6 +83,7 @@ def test_a_log_reads_alike_however_it_is_saved(home, save):
 
 def test_query_history_in_parquet_leaves_out_what_failed(home):
     rows = {"QUERY_TEXT": [COPY.format("pq"), COPY.format("pq_bad")], "EXECUTION_STATUS": ["SUCCESS", "FAIL"]}
+    rows["START_TIME"] = pa.array([1_772_330_400_123_456_789] * 2, pa.timestamp("ns", "UTC"))
     parquet.write_table(pa.table(rows | {"SCHEMA_NAME": ["MART"] * 2}), home.path.parent / "history.parquet")
     import_lineage(home, [home.path.parent / "history.parquet"])
     assert pairs_of(home, "pq") == {"mart.pq_from > mart.pq_to"}

@@ -115,7 +115,7 @@ def _apply_outbox(home: Home, definition: IndexDefinition, generation: str, prog
             if done - committed >= _DOCUMENTS_PER_COMMIT or entry is entries[-1]:
                 _apply(home, definition, writer, group)
                 group, committed = [], done
-                progress(f"indexing {definition.name}", done, total)
+                progress(f"indexing changes to {definition.name}", done, total)
 
 
 def _apply(home: Home, definition: IndexDefinition, writer: Writer, entries: list[Row[Any]]) -> None:

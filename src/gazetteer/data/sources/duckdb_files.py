@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from gazetteer.core.errors import InputError, require
+from gazetteer.core.errors import InputError
 from gazetteer.data.formats.table import Table
 from gazetteer.data.formats.target import Target
 from gazetteer.data.sources.row_batches import within_budget
 
 _SAMPLED_ROWS = 1_000_000
 # A view in the file must not reach other files or the network, and nothing may spill beside the file.
-_CONFINED = {
+_CONFINED: dict[str, Any] = {
     "temp_directory": "",
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -29,7 +29,8 @@ _OF_TABLE = "WHERE database_name = current_database() AND schema_name = ? AND ta
 
 @contextmanager
 def connect(file: str, timeout: float) -> Iterator[Any]:
-    duckdb = require("duckdb", "duckdb")
+    import duckdb
+
     try:
         with closing(duckdb.connect(file, read_only=True, config=_CONFINED)) as connection:
             # Only now, since it also forbids setting the others.

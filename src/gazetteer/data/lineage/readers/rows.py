@@ -134,7 +134,13 @@ def read_parquet(log: Log) -> Iterator[Finding]:
 
     try:
         file = parquet.ParquetFile(log.file)
-        yield from _read_batches(tuple(file.schema_arrow.names), file.iter_batches(20_000), log)
+        # Python's times cannot hold nanoseconds.
+        schema = pa.schema(
+            field.with_type(pa.timestamp("us", field.type.tz)) if pa.types.is_timestamp(field.type) else field
+            for field in file.schema_arrow
+        )
+        batches = (batch.cast(schema, safe=False) for batch in file.iter_batches(20_000))
+        yield from _read_batches(tuple(schema.names), batches, log)
     except pa.ArrowException:
         raise InputError("This Parquet file is cut off or damaged. Export it again.") from None
 
