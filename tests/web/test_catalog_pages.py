@@ -18,7 +18,8 @@ def by_region(lake):
 
 def test_the_api(lake, client):
     by_region(lake)
-    lake.write("a.csv", "b.png")
+    lake.write("a.csv")
+    lake.write("b.png", text="a picture")
     source = client.post("/api/data/sources", json={"location": str(lake.folder), "excludes": ["*.tmp"]}).json()
     assert (source["state"], source["excludes"]) == ("due", ["*.tmp"])
     background.rescan_due(lake.home)
@@ -42,7 +43,7 @@ def test_the_api(lake, client):
 @pytest.mark.browser
 def test_a_source_from_adding_to_removing(lake, site, page):
     by_region(lake)
-    lake.write(f"{MARKUP}.png")
+    lake.write(f"{MARKUP}.png", text="a picture")
     page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else pytest.fail("a script ran"))
     page.goto(f"{site}/data/sources")
     for location in (lake.folder / "typo", lake.folder):
