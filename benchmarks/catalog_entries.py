@@ -18,6 +18,8 @@ from gazetteer.data.tables import datasets, members, readings, sources
 from gazetteer.demo.articles import vocabulary
 
 SOURCES = 20
+#: Lower ids are left to the entries and sources that a home already has.
+FIRST_ID = 1000
 _BATCH = 50_000
 _FORMATS = pl.Series(["parquet", "csv", "jsonl", "avro", "orc", "json", "tsv", "excel"])
 _SENSITIVE = pl.Series(["email", "phone", "person_name", "iban"] + [""] * 60)
@@ -29,7 +31,7 @@ def fill_catalog(home: Home, count: int) -> pl.DataFrame:
     Returns the last batch of entries, to make queries of.
     """
     with home.write() as connection:
-        locations = [{"id": n + 1, "location": f"s3://lake-{n}", "kind": "store"} for n in range(SOURCES)]
+        locations = [{"id": FIRST_ID + n, "location": f"s3://lake-{n}", "kind": "store"} for n in range(SOURCES)]
         connection.execute(insert(sources), locations)
     for start in range(0, count, _BATCH):
         entries = entries_from(start, min(_BATCH, count - start))
@@ -69,8 +71,8 @@ def entries_from(start: int, count: int) -> pl.DataFrame:
 
     frame = pl.DataFrame(
         {
-            "id": np.arange(start, start + count) + 1,
-            "source_id": skewed(SOURCES) + 1,
+            "id": np.arange(start, start + count) + FIRST_ID,
+            "source_id": skewed(SOURCES) + FIRST_ID,
             "folder": words(3, "/", 20_000),
             "stem": words(2, "_"),
             "format": _FORMATS.gather(skewed(len(_FORMATS))),
@@ -86,7 +88,7 @@ def entries_from(start: int, count: int) -> pl.DataFrame:
         }
     )
     named = frame.with_columns(name=pl.format("{}.{}", "stem", "format"))
-    return named.with_columns(path=pl.format("s3://lake-{}/{}/{}/{}", pl.col("source_id") - 1, "folder", "id", "name"))
+    return named.with_columns(path=pl.format("s3://lake-{}/{}/{}/{}", pl.col("source_id") - FIRST_ID, "folder", "id", "name"))
 
 
 def _rows(entries: pl.DataFrame) -> dict:

@@ -65,7 +65,9 @@ class Bench:
 
     def gazetteer(self, home: Path, *arguments: object, **settings: object) -> Run:
         """Time one whole command. Keyword arguments are settings."""
-        return measure([*GAZETTEER, "--home", home, *arguments], _environment(settings))
+        # `check` exits with 1 when a monitor fails.
+        codes = (0, 1) if arguments[0] == "check" else (0,)
+        return measure([*GAZETTEER, "--home", home, *arguments], _environment(settings), codes)
 
     @contextmanager
     def server(self, home: Path, *, work: bool = False, **settings: object) -> Iterator[httpx.Client]:
@@ -94,8 +96,8 @@ class Bench:
         return python
 
 
-def measure(command: Sequence[object], environment: dict[str, str] | None = None) -> Run:
-    """Run a command to its end. It must succeed."""
+def measure(command: Sequence[object], environment: dict[str, str] | None = None, codes: Sequence[int] = (0,)) -> Run:
+    """Run a command to its end. It must exit with one of `codes`."""
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         cpu_before, started = _children_cpu(), time.perf_counter()
         process = subprocess.Popen([str(part) for part in command], stdout=out, stderr=err, env=environment)
@@ -113,7 +115,7 @@ def measure(command: Sequence[object], environment: dict[str, str] | None = None
         watcher.join()
         out.seek(0)
         err.seek(0)
-        if process.returncode:
+        if process.returncode not in codes:
             raise RuntimeError(f"{command} exited with {process.returncode}:\n{err.read()[-3000:]}")
         return Run(seconds, _children_cpu() - cpu_before, max(samples), out.read())
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import httpx
 import polars as pl
 
-from benchmarks.catalog_entries import add_large_datasets, fill_catalog
+from benchmarks.catalog_entries import FIRST_ID, add_large_datasets, fill_catalog
 from benchmarks.harness import Bench, Timing, folder_mb, timing
 from gazetteer.core.home import Home
 from tests.support.backends import running_opensearch
@@ -95,7 +95,7 @@ def _other_requests(bench: Bench, client: httpx.Client, ask: Ask, count: int, la
         "the search page": [httpx.URL("/data", params={"q": query}) for query in ask(100, 5)],
         "the search page with no query": ["/data"] * 20,
         "suggestions": [httpx.URL("/api/data/suggestions", params={"q": start}) for start in typed],
-        "a profile page": [f"/data/datasets/{key}" for key in random.Random(6).sample(range(1, count), 100)],
+        "a profile page": [f"/data/datasets/{FIRST_ID + n}" for n in random.Random(6).sample(range(count), 100)],
         **{f"the profile page of {what}": [f"/data/datasets/{key}"] * 30 for what, key in large.items()},
     }
     for what, addresses in pages.items():

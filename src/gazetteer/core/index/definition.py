@@ -42,7 +42,7 @@ class IndexDefinition:
     #: Given a condition on `key`, a frame with `id` and the fields, for the rows that belong in the index.
     #: A null is a missing value. Values in one list, and counted words, must be distinct.
     documents: Callable[[Connection, ColumnElement[bool]], "pl.DataFrame"]
-    batch_size: int = 50_000
+    batch_size: int = 10_000
 
     @property
     def all_fields(self) -> dict[str, Kind]:
