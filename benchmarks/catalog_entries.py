@@ -88,7 +88,9 @@ def entries_from(start: int, count: int) -> pl.DataFrame:
         }
     )
     named = frame.with_columns(name=pl.format("{}.{}", "stem", "format"))
-    return named.with_columns(path=pl.format("s3://lake-{}/{}/{}/{}", pl.col("source_id") - FIRST_ID, "folder", "id", "name"))
+    return named.with_columns(
+        path=pl.format("s3://lake-{}/{}/{}/{}", pl.col("source_id") - FIRST_ID, "folder", "id", "name")
+    )
 
 
 def _rows(entries: pl.DataFrame) -> dict:

@@ -8,7 +8,7 @@ from gazetteer.cli.output import table
 
 def test_home_and_json_stand_anywhere(tmp_path, capsys):
     for line in (["--home", tmp_path, "--json", "status"], ["status", "--json", "--home", tmp_path]):
-        assert run(map(str, line)) == 0
+        assert run(list(map(str, line))) == 0
         assert json.loads(capsys.readouterr().out)["home"] == str(tmp_path)
 
 
@@ -28,3 +28,25 @@ def test_help_loads_no_heavy_library():
 
 def test_tables_show_control_characters_as_text():
     assert table(["name", "n"], [("\x1b[2J\n", 1200)]).splitlines() == ["name           n", "\\x1b[2J\\n  1,200"]
+
+
+def test_a_mistyped_command_is_still_compared_with_all_the_others(cli):
+    assert "Did you mean 'search'" in cli("data", "serch", "list").err
+    assert {"scan", "search", "cluster"} <= set(cli("data", "--help", "search").out.split())
+
+
+def test_a_home_may_be_named_like_a_command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert run(["--home", "news", "data", "--home=list", "--json", "sources", "list"]) == 0
+    assert json.loads(capsys.readouterr().out) == {"total": 0, "sources": []}
+
+
+def test_a_search_or_trend_loads_no_column_library_and_no_other_database(tmp_path):
+    for command in (["data", "search", "orders"], ["news", "trend", "flood"]):
+        script = f"import sys; from gazetteer.cli.main import run; run(sys.argv[1:] + {command}); print(*sys.modules)"
+        line = [sys.executable, "-c", script, "--home", tmp_path]
+        # The first run makes the home and its index.
+        runs = [subprocess.run(line, capture_output=True, text=True, check=True) for _ in range(2)]
+        loaded = runs[1].stdout.split()
+        assert "gazetteer.core.index.indexer" in loaded
+        assert {"polars", "pyarrow", "numpy", "sqlalchemy.dialects.postgresql"}.isdisjoint(loaded)

@@ -1,7 +1,8 @@
 """The command groups. Every command takes `--home` and `--json`, wherever they stand on the line."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -34,7 +35,7 @@ class Group(typer.Typer):
         )
 
     def command(self, name: str | None = None, **options: Any) -> Callable[[Any], Any]:
-        register = super().command(name, **options)
+        register = super().command
 
         def decorate(function: Callable[..., None]) -> Callable[..., None]:
             @wraps(function)
@@ -45,7 +46,7 @@ class Group(typer.Typer):
             signature = inspect.signature(function)
             run.__signature__ = signature.replace(parameters=[*signature.parameters.values(), *_SHARED])  # type: ignore[attr-defined]
             run.__annotations__ = function.__annotations__ | {shared.name: shared.annotation for shared in _SHARED}
-            register(run)
+            register(name or function.__name__.replace("_", "-"), **options)(run)
             return function
 
         return decorate
@@ -54,6 +55,18 @@ class Group(typer.Typer):
         child = Group(help)
         self.add_typer(child, name=name)
         return child
+
+    def leading_to(self, arguments: Sequence[str]) -> "Group":
+        """Without the commands that these arguments cannot reach: Typer builds all that it has, on every run."""
+        while arguments and arguments[0].startswith(("--home", "--json")):
+            arguments = arguments[2 if arguments[0] == "--home" else 1 :]
+        name, narrowed = arguments[0] if arguments else "", copy(self)
+        narrowed.registered_commands = [each for each in self.registered_commands if each.name == name]
+        narrowed.registered_groups = [copy(each) for each in self.registered_groups if each.name == name]
+        for group in narrowed.registered_groups:
+            assert isinstance(group.typer_instance, Group)
+            group.typer_instance = group.typer_instance.leading_to(arguments[1:])
+        return narrowed if narrowed.registered_commands or narrowed.registered_groups else self
 
 
 app = Group("Find and organise what nobody registered: datasets, and news coverage.", add_completion=True)

@@ -21,7 +21,7 @@ def application() -> Group:
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit code."""
     try:
-        application()(list(arguments), prog_name="gazetteer")
+        application().leading_to(arguments)(list(arguments), prog_name="gazetteer")
     except SystemExit as ended:
         return int(ended.code or 0)
     except GazetteerError as error:
@@ -39,6 +39,8 @@ def main() -> None:
     # Imports make many objects and no garbage; collecting as often as the default costs a fifth of the start-up.
     gc.set_threshold(100_000, 20, 20)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Looking for them reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Unwind as on Ctrl-C, so that leases are released and temporary files removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     code = run(sys.argv[1:])

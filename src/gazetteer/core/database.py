@@ -150,6 +150,11 @@ def among(connection: Connection, column: ColumnElement[Any], values: Iterable[i
     return column.in_(select(func.unnest(bindparam(None, list(values), type_=ARRAY(column.type)))))
 
 
+def ends_with(connection: Connection, column: ColumnElement[str], ending: str) -> ColumnElement[bool]:
+    """In any case. SQLite's LIKE ignores case already, and is five times as fast without `lower`."""
+    return (column.endswith if connection.dialect.name == "sqlite" else column.iendswith)(ending, autoescape=True)
+
+
 def get_fact(connection: Connection, name: str) -> Any:
     """A small JSON value that belongs to the whole home, or None."""
     return connection.scalar(select(facts.c.value).where(facts.c.name == name))

@@ -1,6 +1,7 @@
 """Worker processes in which a hang, a crash or runaway memory costs one task."""
 
 import gc
+import importlib
 import multiprocessing
 import os
 import sys
@@ -64,6 +65,16 @@ class Sandbox:
             self._pool.stop()  # type: ignore[no-untyped-call]
             self._pool.join()
             self._pool = None
+
+
+def warm_up(executor: Executor, module: str) -> None:
+    """Has two workers start and import a module, while the caller is busy with its own imports."""
+    for _ in range(min(executor.slots, 2)):
+        executor.submit(_load, module, timeout=60)
+
+
+def _load(module: str) -> None:
+    importlib.import_module(module)
 
 
 def explain(error: BaseException) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Connection, Row, Select, cast, func, null, or_, select
 from sqlalchemy.sql import ColumnElement
 
-from gazetteer.core.database import among
+from gazetteer.core.database import among, ends_with
 from gazetteer.core.errors import InputError, NotFoundError
 from gazetteer.data.paths import storable
 from gazetteer.data.tables import aliases, datasets, members, skipped_files
@@ -113,7 +113,8 @@ def _by_ending(connection: Connection, text: str) -> list[Row[Any]]:
     entries, files, others = _names()
 
     def ending(query: Select[Any], *endings: str) -> ColumnElement[bool]:
-        return or_(*(query.selected_columns.path.iendswith(end, autoescape=True) for end in endings))
+        path = query.selected_columns.path
+        return ends_with(connection, path, text) & or_(*(ends_with(connection, path, end) for end in endings))
 
     def fetch(query: Select[Any], condition: ColumnElement[bool]) -> list[Row[Any]]:
         return list(connection.execute(query.where(condition).limit(_MOST_CANDIDATES)))

@@ -12,7 +12,6 @@ from sqlalchemy import (
     Table,
     Text,
     false,
-    text,
     true,
 )
 
@@ -77,8 +76,8 @@ datasets = Table(
     Column("successor_id", BigInteger),  # the entry that took most members of a removed one
     sqlite_autoincrement=True,
 )
-_gone = datasets.c.gone_at.is_not(None)
-Index("ix_datasets_gone", datasets.c.gone_at, sqlite_where=_gone, postgresql_where=_gone)
+# The migration makes partial indexes on PostgreSQL too. Saying so here would load its dialect for every command.
+Index("ix_datasets_gone", datasets.c.gone_at, sqlite_where=datasets.c.gone_at.is_not(None))
 
 # Other paths that lead to an entry: a cluster's folder and former patterns, a workbook's own path.
 aliases = Table(
@@ -108,8 +107,9 @@ members = Table(
     sqlite_autoincrement=True,
 )
 is_wanted = members.c.wanted == true()
-Index("ix_members_wanted", members.c.id, sqlite_where=is_wanted, postgresql_where=text("wanted"))
-Index("ix_members_wanted_dataset_id", members.c.dataset_id, sqlite_where=is_wanted, postgresql_where=text("wanted"))
+Index("ix_members_wanted", members.c.id, sqlite_where=is_wanted)
+# With the position, or a query in that order would walk all of a cluster's members.
+Index("ix_members_wanted_dataset_id", members.c.dataset_id, members.c.position, sqlite_where=is_wanted)
 
 # What reading a member showed.
 readings = Table(

@@ -80,9 +80,12 @@ def poll(home: Home) -> None:
 
 
 def _crawl(home: Home, scope: Scope, cycles: int | None, progress: Progress) -> Crawled:
+    from gazetteer.core.sandbox import warm_up
+
     with home.read() as connection:
         if not due_hosts(connection, scope):
             return Crawled()
+    warm_up(home.executor(), "gazetteer.news.crawl.reading")
     from gazetteer.news.crawl.client import with_client
     from gazetteer.news.crawl.crawler import Crawler
     from gazetteer.news.rekeying import update_keys

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, Row, select
 
-from gazetteer.core.database import among
+from gazetteer.core.database import among, ends_with
 from gazetteer.core.errors import NotFoundError
 from gazetteer.core.model import Model
 from gazetteer.data.lineage.naming import any_name
@@ -62,5 +62,5 @@ def entry_of(connection: Connection, wanted: str | int) -> Entry:
 
 def _logged(connection: Connection, text: str) -> list[Row[int]]:
     ending = any_name(text).text
-    query = select(links.c.dataset_id).join(names).where(names.c.text.iendswith(ending, autoescape=True))
+    query = select(links.c.dataset_id).join(names).where(ends_with(connection, names.c.text, ending))
     return list(connection.execute(query.distinct().limit(2)))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
+from gazetteer.core.database import ends_with
 from gazetteer.core.home import Home
 from gazetteer.data.paths import storable
 from gazetteer.data.search.language import Asked
@@ -21,9 +22,9 @@ def find_members(home: Home, asked: Asked) -> bool:
         return False
     text = storable(word.text)
     is_whole = text.startswith("/") or "://" in text
-    named = members.c.path == text if is_whole else members.c.path.iendswith(f"/{text}", autoescape=True)
-    holders = select(datasets.c.id).join_from(members, datasets).where(named, datasets.c.kind == "cluster")
     with home.read() as connection:
+        named = members.c.path == text if is_whole else ends_with(connection, members.c.path, f"/{text}")
+        holders = select(datasets.c.id).join_from(members, datasets).where(named, datasets.c.kind == "cluster")
         ids = tuple(connection.scalars(holders.distinct().limit(_MOST_CLUSTERS)))
     asked.change(word, replace(word, member_of=ids))
     return bool(ids)

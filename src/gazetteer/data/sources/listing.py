@@ -51,7 +51,7 @@ def list_source(home: Home, source: Row[Any], progress: Progress) -> Listing:
         listing.skipped |= page.skipped
         listing.unreadable |= page.unreadable
         listing.mounts += page.mounts
-        count += len(page.paths)
+        count += page.files
         progress("listing files", count, None)
     listing.files = pl.concat(frames)
     for mount in set(source.mounts or ()) - set(listing.mounts):
@@ -110,7 +110,7 @@ def _frame(page: Page, access_numbers: list[int]) -> pl.DataFrame:
     sizes, times, marks = np.asarray(page.sizes), np.asarray(page.times), np.asarray(page.marks)
     frame = pl.DataFrame(
         {
-            "path": pl.Series(page.paths, dtype=pl.String),
+            "path": pl.concat(pl.Series(paths, dtype=pl.String) for paths in page.paths()),
             "size": sizes,
             "modified_at": pl.Series(times, nan_to_null=True),
             "stamp": times.view(np.int64) ^ (sizes * 0x1E3779B97F4A7C15) ^ marks,

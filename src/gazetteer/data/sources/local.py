@@ -28,7 +28,7 @@ def list_folders(place: Place, start: list[str], excluded: str, home: str) -> Pa
         except OSError as error:
             raise InputError(f"Cannot list {place.location}: {error.strerror}.") from None
     walk.stack = [(folder, everyone_reaches(folder)) for folder in map(on_disk, start or [place.location])]
-    while walk.stack and len(walk.page.paths) < PAGE_SIZE:
+    while walk.stack and walk.page.files < PAGE_SIZE:
         walk.visit(*walk.stack.pop())
     return walk.finish()
 
@@ -83,7 +83,7 @@ class _Walk:
         key = (status.st_uid, status.st_gid, mode, reachable and everyone_reads(path, mode))
         if (number := self.numbers.get(key)) is None:
             number = self.numbers[key] = self.page.number_of(describe(*key))
-        self.page.add(path, status.st_size, status.st_mtime, number)
+        self.page.add(path if path.isascii() else storable(path), status.st_size, status.st_mtime, number)
 
     def add_link(self, entry: os.DirEntry[str], reachable: bool) -> None:
         status, target = entry.stat(), os.path.realpath(entry.path)
@@ -108,7 +108,6 @@ class _Walk:
 
     def finish(self) -> Page:
         page = self.page
-        page.paths = [path if path.isascii() else storable(path) for path in page.paths]
         page.skipped = {storable(path): reason for path, reason in page.skipped.items()}
         page.unreadable = {storable(path): reason for path, reason in page.unreadable.items()}
         page.mounts = list(map(storable, page.mounts))

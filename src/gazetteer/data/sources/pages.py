@@ -1,6 +1,9 @@
 """The plain values that pass between a scan and the workers that list a source."""
 
+import pickle
+import zlib
 from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -35,7 +38,6 @@ class Place:
 class Page:
     """Part of a listing, in columns."""
 
-    paths: list[str] = field(default_factory=list)
     sizes: "array[int]" = field(default_factory=lambda: array("q"))
     #: Seconds, or NaN where the source does not say.
     times: "array[float]" = field(default_factory=lambda: array("d"))
@@ -54,9 +56,23 @@ class Page:
     links: dict[str, str] = field(default_factory=dict)
     #: Where to go on: folders, or a store's continuation token.
     pending: list[str] = field(default_factory=list)
+    #: One folder is never split over pages, so it may bring millions of paths. All but the last are kept compressed.
+    _packed: list[bytes] = field(default_factory=list)
+    _paths: list[str] = field(default_factory=list)
+
+    @property
+    def files(self) -> int:
+        return len(self.sizes)
+
+    def paths(self) -> Iterator[list[str]]:
+        yield from (pickle.loads(zlib.decompress(packed)) for packed in self._packed)
+        yield self._paths
 
     def add(self, path: str, size: int, seconds: float, access: int, mark: int = 0) -> None:
-        self.paths.append(path)
+        if len(self._paths) == 2 * PAGE_SIZE:
+            self._packed.append(zlib.compress(pickle.dumps(self._paths), 1))
+            self._paths = []
+        self._paths.append(path)
         self.sizes.append(size)
         self.times.append(seconds)
         self.marks.append(mark)

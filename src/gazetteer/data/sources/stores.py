@@ -70,9 +70,9 @@ def _list_bucket(place: Place, store: Any, root: str, start: list[str]) -> Page:
             elif below and not below.endswith("/"):
                 _add(page, place, f"{place.location}/{below}", item | {"size": item["Size"]})
         page.pending = [answer["NextContinuationToken"]] if answer.get("IsTruncated") else []
-        if not page.pending or len(page.paths) >= PAGE_SIZE:
+        if not page.pending or page.files >= PAGE_SIZE:
             break
-    if key and not start and not page.paths and store.isfile(root):
+    if key and not start and not page.files and store.isfile(root):
         _add(page, place, place.location, store.info(root))
     return page
 
@@ -86,7 +86,7 @@ def _list_folders(place: Place, store: Any, root: str, start: list[str], exclude
     def url(name: str) -> str:
         return f"{place.location}/{name.strip('/').removeprefix(root.strip('/')).strip('/')}"
 
-    while page.pending and len(page.paths) < PAGE_SIZE:
+    while page.pending and page.files < PAGE_SIZE:
         folder = page.pending.pop()
         try:
             found = store.ls(folder, detail=True)

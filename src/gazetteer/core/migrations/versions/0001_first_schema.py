@@ -858,7 +858,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_members_wanted_dataset_id",
         "members",
-        ["dataset_id"],
+        ["dataset_id", "position"],
         unique=False,
         sqlite_where=sa.text("wanted = 1"),
         postgresql_where=sa.text("wanted"),
