@@ -22,6 +22,10 @@ _SHARED = [
 ]
 
 
+def _choose(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    session.choose(home, as_json)
+
+
 class Group(typer.Typer):
     def __init__(self, help: str, *, add_completion: bool = False) -> None:
         # Plain help, because loading Rich would double the time that `--help` takes.
@@ -53,7 +57,7 @@ class Group(typer.Typer):
 
     def group(self, name: str, help: str) -> "Group":
         child = Group(help)
-        self.add_typer(child, name=name)
+        self.add_typer(child, name=name, help=help, callback=_choose)
         return child
 
     def leading_to(self, arguments: Sequence[str]) -> "Group":
