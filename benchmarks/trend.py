@@ -1,4 +1,4 @@
-"""Timeline, outlets and 200 words over HTTP, beside MongoDB and OpenSearch; then every other view.
+"""Import articles; then timeline, outlets and 200 words over HTTP, beside MongoDB and OpenSearch, and every other view.
 
 Each request asks for another word, each in about 2.25% of the articles, so no result is ever repeated. As in normal
 use, the totals that shares are divided by are counted at the first request, which is reported apart.
@@ -14,6 +14,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 import httpx
@@ -28,6 +29,7 @@ from tests.support.backends import running_opensearch
 from tests.support.services import free_port
 
 OUTLETS = 200
+PARTS = FRAMES_PER_PART = 20
 WHOLE = "timeline, outlets and 200 words"
 OTHER_VIEWS = ("articles", "places", "coverage", "heat-map", "peaks", "distinctive-words", "copies")
 
@@ -56,10 +58,30 @@ def kept_home(bench: Bench, count: int) -> Path:
     folder = bench.kept / f"trend-{count}"
     if not (folder / "ready").exists():
         shutil.rmtree(folder, ignore_errors=True)
-        with Home(folder) as home:
-            import_frames(home, generate_articles(count, outlets=OUTLETS))
+        grow(bench, folder, count)
         (folder / "ready").touch()
     return folder
+
+
+def grow(bench: Bench, folder: Path, count: int) -> None:
+    """Stores and indexes the articles in twenty parts, to see whether the last is as fast as the first."""
+    # Otherwise the first part would pay for loading the libraries, and flatter the last.
+    with Home(bench.folder / "warm-up") as home:
+        import_frames(home, generate_articles(1000))
+    part, frames, seconds = count // PARTS, articles(count), []
+    with Home(folder) as home:
+        for _ in range(PARTS):
+            ready = list(islice(frames, FRAMES_PER_PART))
+            started = time.perf_counter()
+            import_frames(home, ready)
+            seconds.append(time.perf_counter() - started)
+    bench.report(f"import the first {part:,}", part / seconds[0], "articles/s")
+    bench.report(f"the twentieth {part:,}", 100 * seconds[0] / seconds[-1], "% of that rate", target="70")
+    bench.report("all twenty", count / sum(seconds), "articles/s")
+
+
+def articles(count: int) -> Iterator[pl.DataFrame]:
+    return generate_articles(count, outlets=OUTLETS, batch_size=-(-count // (PARTS * FRAMES_PER_PART)))
 
 
 def ask(client: httpx.Client, view: str, word: str, **options: object) -> dict:
@@ -94,7 +116,7 @@ def beside_mongodb(bench: Bench, home: Path, count: int, words: list[str], total
         client = [bench.peer_python("pymongo"), script, str(port)]
         if not (data / "ready").exists():
             with subprocess.Popen([*client, "load"], stdin=subprocess.PIPE) as loading:
-                for frame in generate_articles(count, outlets=OUTLETS):
+                for frame in articles(count):
                     loading.stdin.write(as_documents(frame).write_ndjson().encode())
             assert loading.returncode == 0
             (data / "ready").touch()
