@@ -69,9 +69,10 @@ def _kept_catalog(bench: Bench, count: int) -> Path:
         shutil.rmtree(folder, ignore_errors=True)
         with Home(folder / "home") as home:
             fill_catalog(home, count).write_parquet(folder / "entries.parquet")
-            large = add_large_datasets(home, folder / "lake", count)
         indexing = bench.gazetteer(folder / "home", "reindex")
         bench.report(f"index {count:,} entries", count / indexing.seconds, "entries/s")
+        with Home(folder / "home") as home:
+            large = add_large_datasets(home, folder / "lake", count)
         (folder / "large.json").write_text(json.dumps(large))
     return folder
 

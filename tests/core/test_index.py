@@ -93,7 +93,6 @@ def test_counts_equal_brute_force_after_rewrites(home):
         newest = index.search(query, ByField("day"), 20, offset=3).ids
         padding = [None] * (len(expected) - len(days))
         assert [rows[key]["day"] for key in newest] == (sorted(days, reverse=True) + padding)[3:23]
-    assert index.frequencies("text", ["a0", "zz"]) == [sum("a0" in row["text"].split() for row in rows.values()), 0]
 
 
 def test_ties_are_cut_by_name_however_many(home):

@@ -7,8 +7,9 @@ from sqlalchemy import func, select
 
 from gazetteer.core.tables import metadata
 from gazetteer.data.analysers import store
-from gazetteer.data.analysers.profiles import content_profile, profile_history, sensitive_columns
-from gazetteer.data.analysers.tables import content_history
+from gazetteer.data.analysers.models import ContentProfile
+from gazetteer.data.analysers.profiles import content_profile, sensitive_columns
+from gazetteer.data.analysers.tables import content_history, contents
 from gazetteer.data.lookup import find
 from gazetteer.data.scan import scan
 from tests.support.analysis import analyse
@@ -90,13 +91,19 @@ def test_values_are_hidden_from_those_who_may_not_see_them(home, scanned):
     assert (hidden.values_hidden, hidden.columns[0].maximum, hidden.columns[0].distinct) == (True, None, 4)
 
 
+def kept_profiles(connection):
+    """Newest first."""
+    rows = [row for table in (contents, content_history) for row in connection.execute(select(table))]
+    return [ContentProfile.model_validate_json(row.profile) for row in sorted(rows, key=lambda row: -row.analysed_at)]
+
+
 def test_history_is_bounded_and_goes_when_a_column_turns_sensitive(home, scanned, monkeypatch):
     monkeypatch.setattr(store, "HISTORY", 2)
 
     def history_after(data):
         with home.write() as connection:
             store.store_content(connection, [(scanned.sample_member_id, analyse(data))])
-            return [past.profile.rows for past in profile_history(connection, scanned.id)]
+            return [profile.rows for profile in kept_profiles(connection)]
 
     assert [history_after({"part": ["x"] * rows}) for rows in (5, 6, 7)] == [[5, 4], [6, 5, 4], [7, 6, 5]]
     assert history_after({"part": ["a@example.org"]}) == [1]
@@ -110,7 +117,7 @@ def test_a_changed_file_keeps_its_earlier_profile(home, scanned):
     os.utime(scanned.path, (2e9, 2e9))
     scan(home)
     with home.read() as connection:
-        assert [past.profile.columns[0].maximum for past in profile_history(connection, scanned.id)] == [5, 4]
+        assert [profile.columns[0].maximum for profile in kept_profiles(connection)] == [5, 4]
         assert connection.scalar(select(func.count()).select_from(content_history)) == 1
 
 

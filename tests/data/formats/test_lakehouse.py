@@ -11,7 +11,6 @@ from pyarrow import parquet
 from pyiceberg.catalog.memory import InMemoryCatalog
 
 from gazetteer.core.errors import InputError
-from gazetteer.data.formats.names import table_root
 from tests.support.reading import read
 
 ROWS = pa.table({"id": [1, 2, 3, 4], "shop": ["a b", "a b", "c/d", "c/d"], "tags": [[{"k": 1}], None, [], [{"k": 2}]]})
@@ -33,7 +32,6 @@ def test_delta_is_read_through_its_log(tmp_path, store):
     DeltaTable(tmp_path / "t").create_checkpoint()
     DeltaTable(tmp_path / "t").delete("id = 1")
     folder = (tmp_path / "t").rename(tmp_path / "100% #1")
-    assert table_root(str(next(folder.glob("_delta_log/*1.json")))) == (str(folder), "delta")
     for location in (folder, uploaded(store, folder)):
         result = read(location, format="delta")
         assert (by_id(result), result.table.rows, result.table.description) == (ROWS.to_pylist()[1:], 3, "Our sales.")

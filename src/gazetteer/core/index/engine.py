@@ -1,6 +1,6 @@
 """What an index engine provides. A generation is one build of an index; the record names the current one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -46,9 +46,6 @@ class Searcher(Protocol):
 
     def aggregate(self, query: Node, aggregations: Mapping[str, Aggregation]) -> dict[str, list[Bucket]]:
         """Exact counts over the matching documents."""
-
-    def frequencies(self, field: str, terms: Sequence[str]) -> list[int]:
-        """How many documents hold each term of a text or keyword field."""
 
 
 class Writer(Protocol):

@@ -1,7 +1,7 @@
 """The engine for several machines: one OpenSearch index for each generation, behind an alias."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ from gazetteer.core.index.definition import IndexDefinition, Kind
 from gazetteer.core.index.engine import ByField, ByScore, Hits
 from gazetteer.core.index.opensearch_client import READ_PATIENCE_SECONDS, Client, MissingIndexError
 from gazetteer.core.index.opensearch_query import translate
-from gazetteer.core.query.tree import Node, Term
+from gazetteer.core.query.tree import Node
 
 if TYPE_CHECKING:
     import polars as pl
@@ -133,14 +133,6 @@ class OpenSearchSearcher:
         requests = {name: to_request(aggregation) for name, aggregation in aggregations.items()}
         answers = self._ask({"query": translate(query), "size": 0, "track_total_hits": False, "aggs": requests})
         return {name: from_answer(asked, answers["aggregations"][name]) for name, asked in aggregations.items()}
-
-    def frequencies(self, field: str, terms: Sequence[str]) -> list[int]:
-        filters = [translate(Term(field, term)) for term in terms]
-        counts: list[int] = []
-        for start in range(0, len(filters), 500):
-            request = {"size": 0, "aggs": {"each": {"filters": {"filters": filters[start : start + 500]}}}}
-            counts += [bucket["doc_count"] for bucket in self._ask(request)["aggregations"]["each"]["buckets"]]
-        return counts
 
     def _ask(self, body: dict[str, Any], *, scored: bool = False) -> Any:
         # Without these, a missing shard would lower the counts in silence, and scores would depend on the shard.

@@ -3,7 +3,7 @@
 import shutil
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from gazetteer.core.index.definition import IndexDefinition, Kind
 from gazetteer.core.index.engine import ByField, ByScore, Hits
 from gazetteer.core.index.tantivy_query import Translator
 from gazetteer.core.index.tantivy_top import bounded_top
-from gazetteer.core.query.tree import Node, Term
+from gazetteer.core.query.tree import Node
 
 if TYPE_CHECKING:
     import polars as pl
@@ -122,10 +122,6 @@ class TantivySearcher:
         with _explained():
             answer: Mapping[str, Any] = self._searcher.aggregate(self._translate(query), {"one": request})["one"]
         return answer
-
-    def frequencies(self, field: str, terms: Sequence[str]) -> list[int]:
-        # `doc_freq` still counts replaced documents, until their segment is merged.
-        return [self.count(Term(field, term)) for term in terms]
 
 
 def _widened(aggregation: Aggregation, factor: int) -> Aggregation:

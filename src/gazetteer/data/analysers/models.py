@@ -89,16 +89,6 @@ class ContentProfile(Model):
         return self.model_copy(update={"columns": columns, "samples": [], "tokens": [], "values_hidden": True})
 
 
-class PastProfile(Model):
-    """One version of one member."""
-
-    member_id: int
-    path: str
-    modified_at: float | None
-    analysed_at: float
-    profile: ContentProfile
-
-
 class Relation(Model):
     dataset_id: int
     path: str

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, null, select, union_all
+from sqlalchemy import Connection, select
 
 from gazetteer.core.database import among
 from gazetteer.core.display import iso_time
-from gazetteer.data.analysers.models import ContentProfile, Finding, PastProfile
-from gazetteer.data.analysers.tables import content_columns, content_history, contents, entity_lists, entity_matches
+from gazetteer.data.analysers.models import ContentProfile, Finding
+from gazetteer.data.analysers.tables import content_columns, contents, entity_lists, entity_matches
 from gazetteer.data.tables import datasets, members
 
 
@@ -29,7 +29,8 @@ def content_profile(connection: Connection, member_id: int, *, show_values: bool
     ).first()
     if stored is None:
         return None
-    profile = _parsed(stored.profile, stored.analysed_at)
+    profile = ContentProfile.model_validate_json(stored.profile)
+    profile.analysed_at = iso_time(stored.analysed_at) or ""
     matches = select(entity_matches, entity_lists.c.name).join(entity_lists)
     for match in connection.execute(matches.where(entity_matches.c.member_id == member_id).order_by("name")):
         evidence = f"{match.matched} of {match.examined} distinct values examined are in the list '{match.name}'."
@@ -83,42 +84,3 @@ def sensitive_columns(connection: Connection, dataset_ids: Iterable[int] | None 
     for dataset, name, kind in connection.execute(query):
         found.setdefault(dataset, {})[name] = kind
     return found
-
-
-def profile_history(connection: Connection, dataset_id: int, limit: int = 30) -> list[PastProfile]:
-    """Profiles of a dataset's analysed members and their earlier versions, newest first, with their values.
-
-    An earlier version has no `modified_at`.
-    """
-    versions = union_all(
-        *(
-            select(
-                members.c.id,
-                members.c.path,
-                (members.c.modified_at if table is contents else null()).label("modified_at"),
-                members.c.modified_at.label("member_time"),
-                table.c.analysed_at,
-                table.c.profile,
-            )
-            .join(table)
-            .where(members.c.dataset_id == dataset_id)
-            for table in (contents, content_history)
-        )
-    ).subquery()
-    newest = (versions.c.member_time.desc(), versions.c.path.desc(), versions.c.analysed_at.desc())
-    return [
-        PastProfile(
-            member_id=row.id,
-            path=row.path,
-            modified_at=row.modified_at,
-            analysed_at=row.analysed_at,
-            profile=_parsed(row.profile, row.analysed_at),
-        )
-        for row in connection.execute(select(versions).order_by(*newest).limit(limit))
-    ]
-
-
-def _parsed(document: str, analysed_at: float) -> ContentProfile:
-    profile = ContentProfile.model_validate_json(document)
-    profile.analysed_at = iso_time(analysed_at) or ""
-    return profile

@@ -60,14 +60,6 @@ def is_sidecar(name: str) -> bool:
     return re.match(SIDECAR_PATTERN, name) is not None
 
 
-def table_root(path: str) -> tuple[str, str] | None:
-    """The folder and format of the table whose log this file is part of."""
-    for format, marker in TABLE_MARKERS.items():
-        if match := re.match(marker, path):
-            return match[1], format
-    return None
-
-
 def _suffix(name: str) -> str:
     suffixes = name.lower().split(".")[1:]
     while suffixes and suffixes[-1] in COMPRESSION_SUFFIXES:

@@ -110,10 +110,6 @@ class Periods:
         """A period is named by its first day in the calendar, even when it is cut short."""
         return [iso(start_of(first, self.by)) for first in self.starts]
 
-    @cached_property
-    def last_dates(self) -> list[str]:
-        return [iso(last) for _, last in self.spans]
-
     def place_of(self, day: int) -> int:
         return bisect_right(self.starts, day) - 1
 
