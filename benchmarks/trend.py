@@ -162,7 +162,8 @@ def beside_opensearch(bench: Bench, home: Path, words: list[str], totals: list[i
     shutil.copy(home / RECORD_FILE, copy)
     try:
         with running_opensearch(heap=bench.size("1g", "4g")) as server:
-            bench.gazetteer(copy, "reindex", index_url=server.url)
+            indexing = bench.gazetteer(copy, "reindex", index_url=server.url)
+            bench.report("index them in OpenSearch", indexing.seconds, "s")
             with bench.server(copy, index_url=server.url, query_seconds=600) as client:
                 # Java needs a few rounds to reach its speed; its cache of results is off.
                 for _ in range(10):

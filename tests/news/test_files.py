@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 from gazetteer.core.home import Home
+from gazetteer.news import importing
 from gazetteer.news.importing import import_files
 from tests.support.news import stored
 
@@ -139,3 +140,18 @@ def test_a_failed_export_leaves_the_older_file(cli, tmp_path):
     assert cli("news", "export", tmp_path / "out.csv", "-q", "(").code == 2
     assert cli("news", "export", tmp_path / "nowhere" / "out.csv").code == 2
     assert (tmp_path / "out.csv").read_text() == "older"
+
+
+def test_batches_that_are_joined_in_a_large_record_give_the_same_articles(home, tmp_path, monkeypatch):
+    def frames():
+        for number in range(12):
+            urls = [f"https://paper.example/story-of-day-{day}" for day in (number, number // 2)]
+            more = {"title": ["A title", None]} if number % 3 else {"published": [None, f"2024-03-{number + 1:02}"]}
+            yield pl.DataFrame({"url": urls, **more})
+
+    one_by_one = importing.import_frames(home, frames())
+    monkeypatch.setattr(importing, "_STORED_PER_BATCH_ROW", 1)
+    with Home(tmp_path / "joined") as other:
+        joined = importing.import_frames(other, frames())
+        assert facts(other) == facts(home)
+    assert (joined.rows, joined.added) == (one_by_one.rows, one_by_one.added) == (24, 12)

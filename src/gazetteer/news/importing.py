@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, func, select, update
 
 from gazetteer.core.database import among, put_rows
 from gazetteer.core.errors import InputError
@@ -22,9 +22,12 @@ from gazetteer.news.sightings import sightings
 from gazetteer.news.sitemap_names import day_in_name
 from gazetteer.news.stamps import EVIDENCE
 from gazetteer.news.store import store
-from gazetteer.news.tables import article_keys, outlets, pages
+from gazetteer.news.tables import article_keys, articles, outlets, pages
 from gazetteer.news.urls import resolved
 
+_STORED_PER_BATCH_ROW = 50
+_MOST_BATCH_ROWS = 200_000
+_MOST_BYTES = 64 << 20
 _MAX_PROBLEMS = 20
 _SLASHED_DATE = r"^\s*[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{2}"
 
@@ -51,7 +54,7 @@ def import_files(
     update_keys(home)
     with searchable_after(home, progress):
         for path in paths:
-            for batch in _batches(path, result, day_first):
+            for batch in _enlarged(home, _batches(path, result, day_first)):
                 _import_batch(home, batch, result)
                 progress("importing", result.rows, None)
     del result.problems[_MAX_PROBLEMS:]
@@ -63,9 +66,23 @@ def import_frames(home: Home, frames: Iterable[pl.DataFrame]) -> Imported:
     result = Imported()
     update_keys(home)
     with searchable_after(home):
-        for frame in frames:
-            _import_batch(home, _with_evidence(frame, None, result, "A frame"), result)
+        for batch in _enlarged(home, (_with_evidence(frame, None, result, "A frame") for frame in frames)):
+            _import_batch(home, batch, result)
     return result
+
+
+def _enlarged(home: Home, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """A batch of many outlets rewrites pages all over the table of keys, so a larger record needs larger batches."""
+    with home.read() as connection:
+        stored = connection.scalar(select(func.max(articles.c.id))) or 0
+    held = pl.DataFrame()
+    for batch in batches:
+        held = pl.concat([held, batch], how="diagonal_relaxed")
+        if held.height >= min(stored // _STORED_PER_BATCH_ROW, _MOST_BATCH_ROWS) or held.estimated_size() > _MOST_BYTES:
+            yield held
+            held, stored = pl.DataFrame(), stored + held.height
+    if held.height:
+        yield held
 
 
 def _batches(path: Path, result: Imported, day_first: bool | None) -> Iterator[pl.DataFrame]:

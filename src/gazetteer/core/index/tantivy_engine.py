@@ -16,8 +16,8 @@ from gazetteer.core.index.counting import MAX_BUCKETS, Aggregation, Bucket, Top,
 from gazetteer.core.index.definition import IndexDefinition, Kind
 from gazetteer.core.index.engine import ByField, ByScore, Hits
 from gazetteer.core.index.tantivy_query import Translator
-from gazetteer.core.index.tantivy_top import bounded_top
-from gazetteer.core.query.tree import Node
+from gazetteer.core.index.tantivy_top import FEW_MATCHES, bounded_top, top_of_few
+from gazetteer.core.query.tree import Everything, Node, Not
 
 if TYPE_CHECKING:
     import polars as pl
@@ -75,6 +75,11 @@ class TantivySearcher:
         self._translate = Translator(index.schema, definition.all_fields)
 
     def count(self, query: Node) -> int:
+        # The engine would walk every document for these two.
+        if isinstance(query, Everything):
+            return self._searcher.num_docs
+        if isinstance(query, Not):
+            return self._searcher.num_docs - self.count(query.part)
         with _explained():
             result: Any = self._searcher.search(self._translate(query), 1, order_by_field="id")
         return int(result.count)
@@ -101,9 +106,7 @@ class TantivySearcher:
     def aggregate(self, query: Node, aggregations: Mapping[str, Aggregation]) -> dict[str, list[Bucket]]:
         counted: dict[str, list[Bucket]] = {}
         for name, top in aggregations.items():
-            if not isinstance(top, Top) or top.sample is None or top.then or top.among is not None:
-                continue
-            if buckets := bounded_top(self._run, query, top, top.sample):
+            if isinstance(top, Top) and (buckets := self._top_by_shortcut(query, top)) is not None:
                 counted[name] = buckets
         asked = {name: _widened(each, 1) for name, each in aggregations.items() if name not in counted}
         while asked:
@@ -117,6 +120,13 @@ class TantivySearcher:
                 if _cuts_a_tie(aggregation, answers[name], counted[name])
             }
         return counted
+
+    def _top_by_shortcut(self, query: Node, top: Top) -> list[Bucket] | None:
+        if top.then:
+            return None
+        if top.among is not None:
+            return top_of_few(self._run, query, top) if self.count(query) <= FEW_MATCHES else None
+        return None if top.sample is None else bounded_top(self._run, query, top, top.sample)
 
     def _run(self, query: Node, request: dict[str, Any]) -> Mapping[str, Any]:
         with _explained():

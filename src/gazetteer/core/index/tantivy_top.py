@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias
 
-from gazetteer.core.index.counting import Bucket, Top, to_request
+from gazetteer.core.index.counting import MAX_BUCKETS, Bucket, Top, to_request
 from gazetteer.core.query.tree import And, Node
 
 #: Runs one aggregation, given in the engine's own shape.
 Run: TypeAlias = Callable[[Node, dict[str, Any]], Mapping[str, Any]]
 _SPARE = 64
+FEW_MATCHES = 1000
 
 
 def bounded_top(run: Run, query: Node, top: Top, sample: Node) -> list[Bucket] | None:
@@ -39,7 +40,23 @@ def bounded_top(run: Run, query: Node, top: Top, sample: Node) -> list[Bucket] |
         return None
     counts = guessed.result()
     counts |= exactly(word for word, count in at_least.items() if count + error >= threshold and word not in counts)
-    return sorted(map(Bucket, counts, counts.values()), key=lambda bucket: (-bucket.total, bucket.key))[: top.size]
+    return _ranked(counts, top.size)
+
+
+def top_of_few(run: Run, query: Node, top: Top) -> list[Bucket] | None:
+    """The top `among` some values, picked from all that the matches have. None if they have too many.
+
+    Given a list of values, the engine reads each segment's whole vocabulary, however few the matches are.
+    """
+    answer = run(query, to_request(Top(top.field, MAX_BUCKETS // 2)))
+    if answer["sum_other_doc_count"]:
+        return None
+    counts = _counts(answer)
+    return _ranked({value: counts[value] for value in top.among or () if value in counts}, top.size)
+
+
+def _ranked(counts: dict[str, int], size: int) -> list[Bucket]:
+    return sorted(map(Bucket, counts, counts.values()), key=lambda bucket: (-bucket.total, bucket.key))[:size]
 
 
 def _counts(answer: Mapping[str, Any]) -> dict[str, int]:
