@@ -66,7 +66,7 @@ def mixed_paths(files: int) -> tuple[list[str], int]:
     return paths, datasets
 
 
-def _written(folder: Path, paths: list[str]) -> Path:
+def written(folder: Path, paths: list[str]) -> Path:
     if not folder.with_suffix(".done").exists():
         for parent in {os.path.dirname(path) for path in paths}:
             (folder / parent).mkdir(parents=True, exist_ok=True)
@@ -77,7 +77,7 @@ def _written(folder: Path, paths: list[str]) -> Path:
 
 
 def _compare(bench: Bench, name: str, paths: list[str], datasets: int) -> Path:
-    lake, home = _written(bench.kept / f"{name}-{len(paths)}", paths), bench.folder / name
+    lake, home = written(bench.kept / f"{name}-{len(paths)}", paths), bench.folder / name
     find = min(measure(["find", lake, "-type", "f", "-printf", r"%p %s %T@\n"]).seconds for _ in range(2))
     first = bench.gazetteer(home, "data", "scan", lake, "--list-only", "--json")
     found = json.loads(first.out)
