@@ -73,7 +73,10 @@ def _supervise(home: Home) -> None:
 
 def _run_child(home: Home) -> int:
     # -P keeps the current folder, which may hold anyone's files, off the import path.
-    with subprocess.Popen([sys.executable, "-P", "-m", __spec__.name], stdin=subprocess.PIPE, process_group=0) as child:
+    command = [sys.executable, "-P", "-m", __spec__.name]
+    # Each index writer has new threads, and glibc would keep what they freed in up to eight heaps for each core.
+    environment = {"MALLOC_ARENA_MAX": "2", **os.environ}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, process_group=0) as child:
         assert child.stdin is not None
         # Through the pipe, because settings may hold passwords. The child stops when the pipe closes.
         options = {name: getattr(home.settings, name) for name in home.settings.model_fields_set}
