@@ -1,6 +1,6 @@
 """Aggregations. Both engines take Elasticsearch's shape, so requests and answers are translated here once."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
@@ -95,7 +95,9 @@ def from_answer(aggregation: Aggregation, answer: Mapping[str, Any]) -> list[Buc
         )
         for bucket in given
     ]
-    if isinstance(aggregation, Top):
-        buckets.sort(key=lambda bucket: (-bucket.total, bucket.key))
-        del buckets[aggregation.size :]
-    return buckets
+    return ranked(buckets, aggregation.size) if isinstance(aggregation, Top) else buckets
+
+
+def ranked(buckets: Iterable[Bucket], size: int) -> list[Bucket]:
+    """The first `size`, in the order that `Top` promises."""
+    return sorted(buckets, key=lambda bucket: (-bucket.total, bucket.key))[:size]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias
 
-from gazetteer.core.index.counting import MAX_BUCKETS, Bucket, Top, to_request
+from gazetteer.core.index.counting import MAX_BUCKETS, Bucket, Top, ranked, to_request
 from gazetteer.core.query.tree import And, Node
 
 #: Runs one aggregation, given in the engine's own shape.
@@ -32,15 +32,15 @@ def bounded_top(run: Run, query: Node, top: Top, sample: Node) -> list[Bucket] |
         guessed = beside.submit(lambda: exactly(_counts(leading(And((query, sample)), 4 * top.size + _SPARE))))
         answer = leading(query, 10 * top.size + _SPARE)
     at_least, error = _counts(answer), answer["doc_count_error_upper_bound"]
-    ranked = sorted(at_least.values(), reverse=True)
-    if len(ranked) < top.size:
+    descending = sorted(at_least.values(), reverse=True)
+    if len(descending) < top.size:
         return None
-    threshold = ranked[top.size - 1]
-    if answer["sum_other_doc_count"] and ranked[-1] + error >= threshold:
+    threshold = descending[top.size - 1]
+    if answer["sum_other_doc_count"] and descending[-1] + error >= threshold:
         return None
     counts = guessed.result()
     counts |= exactly(word for word, count in at_least.items() if count + error >= threshold and word not in counts)
-    return _ranked(counts, top.size)
+    return ranked(map(Bucket, counts, counts.values()), top.size)
 
 
 def top_of_few(run: Run, query: Node, top: Top) -> list[Bucket] | None:
@@ -52,11 +52,7 @@ def top_of_few(run: Run, query: Node, top: Top) -> list[Bucket] | None:
     if answer["sum_other_doc_count"]:
         return None
     counts = _counts(answer)
-    return _ranked({value: counts[value] for value in top.among or () if value in counts}, top.size)
-
-
-def _ranked(counts: dict[str, int], size: int) -> list[Bucket]:
-    return sorted(map(Bucket, counts, counts.values()), key=lambda bucket: (-bucket.total, bucket.key))[:size]
+    return ranked((Bucket(value, counts[value]) for value in counts.keys() & set(top.among or ())), top.size)
 
 
 def _counts(answer: Mapping[str, Any]) -> dict[str, int]:

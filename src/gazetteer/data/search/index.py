@@ -32,5 +32,4 @@ INDEX = IndexDefinition(
     },
     key=datasets.c.id,
     documents=_documents,
-    batch_size=10_000,
 )
