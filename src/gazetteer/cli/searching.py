@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,9 +14,9 @@ from gazetteer.cli.groups import Group
 from gazetteer.cli.output import emit, printable
 from gazetteer.core.errors import InputError
 from gazetteer.news.dashboard.search import Search, Unit
+from gazetteer.wiring.searches import CONTROLS, search_and_options
 
 if TYPE_CHECKING:
-    from gazetteer.core.home import Home
     from gazetteer.news.dashboard.views import View
 
 By = Annotated[Unit | None, typer.Option(help="Default: day up to a year, week up to four, then month.")]
@@ -25,7 +25,6 @@ Offset = Annotated[int, typer.Option(metavar="N", min=0, help="How many to skip.
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 Command = Callable[..., None]
 
-_CONTROLS = [control for control in fields(Search) if control.name != "q"]
 _WORDS = Annotated[list[str] | None, typer.Argument(metavar="[QUERY]", help=fields(Search)[0].metadata["help"])]
 _SAVED = Annotated[str | None, typer.Option(metavar="NAME", help="Start from a saved query.")]
 
@@ -35,16 +34,16 @@ def searching(group: Group, name: str) -> Callable[[Command], Command]:
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def run(*, query: list[str] | None, saved: str | None, **options: Any) -> None:
-            controls = {control.name: options.pop(control.name) for control in _CONTROLS}
+        def run(*, query: list[str] | None, **given: Any) -> None:
             text = _query_text(query or [], name)
             home = session.open_home()
-            command(home, _search(home, text, saved, controls), **options)
+            search, options = search_and_options(home, text, given)
+            command(home, search, **options)
 
         keyword = inspect.Parameter.KEYWORD_ONLY
         own = [each.replace(kind=keyword) for each in list(inspect.signature(command).parameters.values())[2:]]
         shared = {
-            control.name: _option(control.name, control.default, control.metadata["help"]) for control in _CONTROLS
+            control.name: _option(control.name, control.default, control.metadata["help"]) for control in CONTROLS
         }
         added = {"query": _WORDS, **shared, "saved": _SAVED}
         parameters = [*own, *(inspect.Parameter(key, keyword, default=None, annotation=a) for key, a in added.items())]
@@ -82,13 +81,3 @@ def _query_text(words: list[str], command: str) -> str:
     if unknown := [word for word in words if word == "-h" or (word.startswith("--") and " " not in word)]:
         raise InputError(f"There is no option {unknown[0]}. Add --help after `{command}` to see them.")
     return " ".join(words)
-
-
-def _search(home: "Home", text: str, saved: str | None, controls: dict[str, Any]) -> Search:
-    if saved is None:
-        return replace(Search(text), **{name: value for name, value in controls.items() if value})
-    from gazetteer.news.dashboard.language import both
-    from gazetteer.news.dashboard.saved import find_saved
-
-    start = find_saved(home, saved).search
-    return replace(start, q=both(start.q, text), **{name: value for name, value in controls.items() if value})

@@ -5,12 +5,14 @@ from typing import Any, Self
 
 from gazetteer.core.errors import GazetteerError
 from gazetteer.core.home import Home
+from gazetteer.wiring.library.answer import Answer
 from gazetteer.wiring.library.data import Data
+from gazetteer.wiring.library.monitors import Monitors
 from gazetteer.wiring.library.news import News
 from gazetteer.wiring.library.table import Table
 from gazetteer.wiring.status import Status, status
 
-__all__ = ["Gazetteer", "GazetteerError", "Table"]
+__all__ = ["Answer", "Gazetteer", "GazetteerError", "Table"]
 
 
 class Gazetteer:
@@ -23,6 +25,7 @@ class Gazetteer:
         self._home = Home(home, **settings)
         self.data = Data(self._home)
         self.news = News(self._home)
+        self.monitors = Monitors(self._home)
 
     def status(self) -> Status:
         return status(self._home)

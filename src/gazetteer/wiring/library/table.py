@@ -1,6 +1,6 @@
 """Rows with typed columns, for a notebook."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, Self, get_args, get_origin
 
 import polars as pl
@@ -18,11 +18,15 @@ class Table:
         self.total = frame.height if total is None else total
 
     @classmethod
-    def of(cls, kind: type[Model], rows: Sequence[Model], total: int | None = None) -> Self:
-        """The model's plain fields become the columns, so an empty table has them too."""
-        schema = {name: plain for name, field in kind.model_fields.items() if (plain := _type_of(field.annotation))}
-        frame = pl.DataFrame({name: [getattr(row, name) for row in rows] for name in schema}, schema)
-        return cls(frame.with_columns(_parsed_times(schema)), total)
+    def of(cls, kind: type[Model], rows: Sequence[Model], total: int | None = None, *, nested: bool = False) -> Self:
+        """The model's fields become the columns, so an empty table has them too. `nested` keeps models in it."""
+        schema = _schema_of(kind, nested)
+        dumped = [row.model_dump(include=set(schema)) for row in rows]
+        return cls(_with_times(pl.DataFrame({name: [row[name] for row in dumped] for name in schema}, schema)), total)
+
+    @classmethod
+    def of_rows(cls, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Self:
+        return cls(_with_times(pl.DataFrame(rows, header, orient="row", infer_schema_length=None)))
 
     @property
     def columns(self) -> list[str]:
@@ -63,22 +67,27 @@ class Table:
         return f"{len(self):,} of {self.total:,} rows"
 
 
-def _type_of(annotation: Any) -> Any:
-    """The type as Polars takes it, or None for a nested model or a choice of several types."""
+def _schema_of(kind: type[Model], nested: bool) -> dict[str, Any]:
+    return {name: found for name, field in kind.model_fields.items() if (found := _type_of(field.annotation, nested))}
+
+
+def _type_of(annotation: Any, nested: bool) -> Any:
+    """The type as Polars takes it, or None for what makes no column, such as a choice of several types."""
     origin, arguments = get_origin(annotation), [given for given in get_args(annotation) if given is not type(None)]
     if origin is Literal:
         return str
     if origin is list:
-        return (item := _type_of(arguments[0])) and pl.List(item)
+        return (item := _type_of(arguments[0], nested)) and pl.List(item)
     if origin is not None:
-        return _type_of(arguments[0]) if len(arguments) == 1 else None
+        return _type_of(arguments[0], nested) if len(arguments) == 1 else None
+    if nested and isinstance(annotation, type) and issubclass(annotation, Model):
+        return pl.Struct(_schema_of(annotation, nested))
     return annotation if annotation in (str, int, float, bool) else None
 
 
-def _parsed_times(schema: Mapping[str, Any]) -> Iterator[pl.Expr]:
+def _with_times(frame: pl.DataFrame) -> pl.DataFrame:
     """Models give times as ISO 8601 text, under these names."""
-    for name, kind in schema.items():
-        if kind is str and name == "date":
-            yield pl.col(name).str.to_date("%Y-%m-%d")
-        elif kind is str and name.endswith("_at"):
-            yield pl.col(name).str.to_datetime("%+", time_zone="UTC", time_unit="us")
+    return frame.with_columns(
+        (pl.selectors.string() & pl.selectors.matches("^(date|peak_date|first_day|last_day)$")).str.to_date("%Y-%m-%d"),
+        (pl.selectors.string() & pl.selectors.ends_with("_at")).str.to_datetime("%+", time_zone="UTC", time_unit="us"),
+    )

@@ -1,0 +1,60 @@
+from pathlib import Path
+
+from gazetteer.core.home import Home
+from gazetteer.core.monitors.alerts import Alert, list_alerts
+from gazetteer.core.monitors.listing import Monitor
+from gazetteer.data.monitors.suggestions import Suggestion, suggest
+from gazetteer.wiring.library.table import Table
+from gazetteer.wiring.monitors import checking, managing
+
+
+class Monitors:
+    """A subject is a dataset's path or its ending, an outlet, or a saved query. A monitor is named by its id."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    def add(
+        self,
+        kind: str,
+        subject: str | Path = "",
+        *,
+        column: str = "",
+        min: float | str | None = None,
+        max: float | str | None = None,
+    ) -> Monitor:
+        """A bound is a number, or a text such as `26h`, `20MB` or `5%`. With neither, it learns from history."""
+        new = managing.NewMonitor(kind=kind, subject=str(subject), column=column, min=min, max=max)
+        return managing.add_monitor(self._home, new)
+
+    def suggest(self, dataset: str | Path) -> Table:
+        """The monitors that a dataset's history supports, and that it does not have yet."""
+        return Table.of(Suggestion, suggest(self._home, str(dataset)).suggestions)
+
+    def list(self, state: managing.Standing | None = None, limit: int = 1000) -> Table:
+        """As of their last check, the failing ones first."""
+        found = managing.list_monitors(self._home, state=state, limit=limit)
+        return Table.of(Monitor, found.monitors, found.total)
+
+    def check(self, *datasets: str | Path, team: str | None = None, scan: bool = True) -> checking.Checked:
+        """Checks now, and sends the alerts. `passed` is false if a monitor fails that is not muted."""
+        return checking.check(self._home, [str(dataset) for dataset in datasets], team=team, scan=scan)
+
+    def alerts(self, limit: int = 1000) -> Table:
+        """Failures and recoveries, newest first."""
+        found = list_alerts(self._home, limit=limit)
+        return Table.of(Alert, found.alerts, found.total)
+
+    def mute(self, monitor: int, hours: float | str | None = None) -> Monitor:
+        """For some hours or a time such as `3d`, or else without end."""
+        return managing.mute(self._home, monitor, hours)
+
+    def unmute(self, monitor: int) -> Monitor:
+        return managing.unmute(self._home, monitor)
+
+    def accept(self, monitor: int) -> Monitor:
+        """Takes what it fails on as the new normal."""
+        return managing.accept_change(self._home, monitor)
+
+    def remove(self, monitor: int) -> Monitor:
+        return managing.remove_monitor(self._home, monitor)
