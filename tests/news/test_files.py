@@ -59,6 +59,14 @@ def test_an_export_imports_as_the_same_articles(imported, cli, home, tmp_path, n
         assert facts(other) == facts(home)
 
 
+@pytest.mark.parametrize("format", ["csv", "jsonl", "parquet", "mongo"])
+@pytest.mark.parametrize("name", ["out", "out.gz"])
+def test_an_export_of_nothing_imports(cli, tmp_path, format, name):
+    assert cli.json("news", "export", tmp_path / name, "--format", format)["articles"] == 0
+    result = cli.json("news", "import", tmp_path / name)
+    assert (result["rows"], result["problems"]) == (0, [])
+
+
 def test_exported_cells_are_no_formulas_and_a_query_narrows(imported, cli):
     rows = list(csv.DictReader(io.StringIO(cli("news", "export", "--query", "harbour").out)))
     assert [row["title"] for row in rows] == ["'=Harbour, opens"]
@@ -126,7 +134,6 @@ def test_the_predecessor_s_dates_are_lastmods(cli, home, tmp_path):
         (b"name,age\nJo,3\n", "no column 'url'"),
         (b'{"a": 1}\n', "no URLs"),
         (b"PAR1 broken", "Cannot read"),
-        (b"", "empty"),
     ],
 )
 def test_bad_files_are_refused_with_the_cause(cli, tmp_path, content, cause):

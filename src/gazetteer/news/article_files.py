@@ -44,6 +44,8 @@ def read_batches(path: Path, problems: list[str]) -> Iterator[pl.DataFrame]:
     try:
         with _open(path) as file:
             start = file.read(4096)
+            if not start:  # JSON Lines has no header, so an export of no articles is this.
+                return
             file.seek(0)
             encoding = "utf-8-sig" if start.isascii() and b"\0" not in start else encoding_of(start) or "utf-8"
             if start.startswith(b"PAR1"):
