@@ -1,6 +1,8 @@
 """Errors that a user can act on. Each message gives the value, the place and the next step."""
 
 import importlib
+import sys
+import warnings
 from types import ModuleType
 
 
@@ -52,10 +54,27 @@ class MissingExtraError(GazetteerError):
 
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional library, or say how to install it."""
+    # Trafilatura looks for a kind of proxy that we never use, and each worker would print this.
+    warnings.filterwarnings("ignore", "SOCKS support in urllib3")
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f"This needs the '{extra}' extra ({error.name} is not installed). "
-            f'In a clone of Gazetteer, run: pip install ".[{extra}]"'
+            f"This needs the '{extra}' extra ({error.name} is not installed). Run: {_install_command(extra)}"
         ) from error
+
+
+def _install_command(extra: str) -> str:
+    """It names this Python and the extra's own packages, so it works from any folder and without a clone."""
+    from importlib import metadata, util
+
+    try:
+        declared = metadata.requires("gazetteer") or []
+    except metadata.PackageNotFoundError:
+        declared = []
+    own = [line.partition(";")[0].strip() for line in declared if line.replace('"', "'").endswith(f"== '{extra}'")]
+    packages = " ".join(f'"{package}"' for package in own or [f".[{extra}]"])
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    # An environment that uv made has no pip.
+    installer = f"{python} -m pip install" if util.find_spec("pip") else f"uv pip install --python {python}"
+    return f"{installer} {packages}"
