@@ -1,5 +1,7 @@
 """Adding, editing and removing outlets. Nothing here is crawled."""
 
+import io
+
 import polars as pl
 import pytest
 
@@ -86,6 +88,22 @@ def test_a_bad_row_costs_only_itself(cli, tmp_path):
     result = cli.json("news", "add", "--from", tmp_path / "list.csv")
     assert [(o["outlet"], o["country"]) for o in result["added"]] == [("a.example", None), ("b.example", "DE")]
     assert [problem.split("'")[1] for problem in result["problems"]] == ["Atlantis", "no address"]
+
+
+def test_a_narrowed_list_says_what_it_leaves_out(cli):
+    cli.json("news", "add", "one.example", "two.example", "--collection", "Écoles")
+    assert cli.json("news", "outlets", "--collection", "écoles")["total"] == 2
+    assert cli("news", "outlets", "--state", "blocked").out == "No outlet matches.\n"
+    assert "1 of 2" in cli("news", "outlets", "--limit", "1").out
+
+
+def test_removing_asks_about_the_outlet_by_name(cli, paper, monkeypatch):
+    keyboard = io.StringIO("n\n")
+    keyboard.isatty = lambda: True
+    monkeypatch.setattr("sys.stdin", keyboard)
+    assert "Did you mean 'paper.example'" in cli("news", "remove", "papr.example").err
+    assert "Remove paper.example, which has 3 articles?" in cli("news", "remove", "www.paper.example").err
+    assert counts(cli) == {"paper.example": 3}
 
 
 def test_starter_packs(cli):

@@ -71,11 +71,10 @@ def list_outlets(
     if country:
         code = country.upper() if len(country) == 2 and country.upper() != "UK" else country_code(country)
         conditions.append(outlets.c.country == (code or country))
-    if collection:
-        members = select(outlet_collections.c.outlet_id).where(outlet_collections.c.collection == collection)
-        conditions.append(outlets.c.id.in_(members))
     with home.read() as connection:
         found = read_outlets(connection, *conditions)
+    if collection:
+        found = [outlet for outlet in found if collection.casefold() in map(str.casefold, outlet.collections)]
     return Outlets(total=len(found), outlets=found[offset : None if limit is None else offset + limit])
 
 

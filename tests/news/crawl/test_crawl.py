@@ -246,6 +246,23 @@ def test_a_paused_outlet_is_left_alone(crawl_home, sites):
     assert crawl(home).new_articles == 10
 
 
+def test_a_command_that_fetches_nothing_says_why(cli, sites, tmp_path):
+    site = sites.add()
+    assert "No outlets" in cli("news", "crawl").out
+    (tmp_path / "urls.csv").write_text("\n".join(["url", *publish_site(site)]))
+    cli.json("news", "import", tmp_path / "urls.csv")
+    assert "only imported" in cli("news", "crawl").out
+    cli.json("news", "add", site.url)
+    cli.json("news", "pause", site.url)
+    assert "news resume" in cli("news", "crawl", site.url).out
+    assert site.paths == []
+    cli.json("news", "resume", site.url)
+    assert "No page to fetch" in cli("news", "fetch-pages", "whale").out
+    assert "2 not found" in cli("news", "fetch-pages", "harbour", "--limit", "2", "--delay", "0").out
+    assert "Asked for" in cli("news", "crawl", "--delay", "0").out
+    assert "--refresh" in cli("news", "crawl").out
+
+
 def test_pages_give_text_title_and_date(crawl_home, sites):
     pytest.importorskip("trafilatura")
     home, site = crawl_home(), sites.add()

@@ -8,6 +8,7 @@ from gazetteer.cli.session import open_home
 from gazetteer.core.display import moment, plural
 
 if TYPE_CHECKING:
+    from gazetteer.core.home import Home
     from gazetteer.news.crawling import Crawled
 
 _LINES = 20
@@ -32,7 +33,7 @@ def crawl(
     with shown_progress() as progress:
         result = crawl(home, outlets or (), cycles=cycles, refresh=refresh, progress=progress)
     mirror_news(home)
-    emit(result, lambda: _describe(result))
+    emit(result, lambda: _describe(result, _crawled(result) or _why_idle(home, outlets or [])))
 
 
 @news.command("fetch-pages")
@@ -46,18 +47,44 @@ def fetch_pages(
     from gazetteer.news.pages import request_matching_pages
 
     home = open_home(delay=delay)
-    request_matching_pages(home, query, limit)
+    requested = request_matching_pages(home, query, limit).requested
     with shown_progress() as progress:
         result = crawl(home, cycles=0, progress=progress)
-    emit(result, lambda: _describe(result))
+    emit(result, lambda: _describe(result, _fetched(result, requested)))
 
 
-def _describe(result: "Crawled") -> str:
+def _crawled(result: "Crawled") -> str | None:
     read = [plural(count, name) for name, count in (("sitemap", result.sitemaps), ("page", result.pages)) if count]
-    if read or result.requests:
-        sections = [f"Asked for {' and '.join(read) or 'no sitemaps'}: {plural(result.new_articles, 'new article')}."]
-    else:
-        sections = ["Nothing was due. `gazetteer news add` adds outlets, and --refresh reads known sitemaps again."]
+    if not read and not result.requests:
+        return None
+    return f"Asked for {' and '.join(read) or 'no sitemaps'}: {plural(result.new_articles, 'new article')}."
+
+
+def _why_idle(home: "Home", names: list[str]) -> str:
+    from gazetteer.news.outlets import find_outlet, read_outlets
+
+    with home.read() as connection:
+        chosen = [find_outlet(connection, name) for name in names] or read_outlets(connection)
+    if not chosen:
+        return "No outlets. Add one with `gazetteer news add SITE`."
+    if all(outlet.url is None for outlet in chosen):
+        return "Nothing was due: an outlet that was only imported is not crawled until `gazetteer news add SITE`."
+    if all(outlet.paused or outlet.url is None for outlet in chosen):
+        return "Nothing was due: a paused outlet is not crawled until `gazetteer news resume OUTLET`."
+    return "Nothing was due. --refresh reads known sitemaps again."
+
+
+def _fetched(result: "Crawled", requested: int) -> str:
+    if result.pages:
+        answers = ", ".join(f"{count:,} {outcome.replace('_', ' ')}" for outcome, count in result.requests.items())
+        return f"Asked for {plural(result.pages, 'page')}. Requests, with those for robots.txt: {answers or 'none'}."
+    if requested:
+        return f"{plural(requested, 'page')} must wait for a later crawl."
+    return "No page to fetch: no article matches, or their pages were asked for before."
+
+
+def _describe(result: "Crawled", summary: str) -> str:
+    sections = [summary]
     if result.troubled:
         sections.append(
             table(["outlet", "state", "why"], [(o.outlet, o.state, o.problem) for o in result.troubled[:_LINES]])

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from gazetteer.cli.groups import news
-from gazetteer.cli.output import emit, shown_progress, table
+from gazetteer.cli.output import emit, printable, shown_progress, table
 from gazetteer.cli.session import open_home
 from gazetteer.core.display import ago, percent, plural
 
@@ -93,7 +93,9 @@ def outlets(
     result = list_outlets(open_home(), state=state, country=country, collection=collection, limit=limit)
     rows = [(o.outlet, o.articles, o.state, o.country, o.language, _notes(o)) for o in result.outlets]
     header = ["outlet", "articles", "state", "country", "language", "notes"]
-    emit(result, lambda: table(header, rows) if result.total else "No outlets. Add one with `gazetteer news add SITE`.")
+    is_narrowed = state or country or collection
+    none = "No outlet matches." if is_narrowed else "No outlets. Add one with `gazetteer news add SITE`."
+    emit(result, lambda: _listing(table(header, rows), len(rows), result.total) if result.total else none)
 
 
 @news.command()
@@ -116,12 +118,12 @@ def sitemaps(outlet: OutletName, limit: Limit = 200) -> None:
         for s in result.sitemaps
     ]
     header = ["sitemap", "kind", "entries", "last outcome", "last new article", "problem"]
-    emit(result, lambda: f"{table(header, rows)}\n{len(rows):,} of {result.total:,}")
+    emit(result, lambda: _listing(table(header, rows), len(rows), result.total))
 
 
 @news.command("set-aside")
 def set_aside(
-    outlet: Annotated[str | None, typer.Argument(help="Also list this outlet's URLs.")] = None, limit: Limit = 50
+    outlet: Annotated[str | None, typer.Argument(help="List this outlet's URLs instead.")] = None, limit: Limit = 50
 ) -> None:
     """Show the rules that keep tag, author and section pages apart from articles. `news edit --keep` overrides them."""
     from gazetteer.news.outlet_facts import set_aside_urls
@@ -129,7 +131,7 @@ def set_aside(
     result = set_aside_urls(open_home(), outlet, limit=limit)
     rules = table(["rule", "URLs", "pattern"], [(rule.rule, rule.urls, rule.pattern) for rule in result.rules])
     urls = table(["url", "rule"], [(url.url, url.rule) for url in result.urls])
-    emit(result, lambda: f"{urls}\n{len(result.urls):,} of {result.total:,}" if outlet else rules)
+    emit(result, lambda: _listing(urls, len(result.urls), result.total) if outlet else rules)
 
 
 @news.command()
@@ -167,11 +169,15 @@ def resume(outlet: OutletName) -> None:
 def remove(outlet: OutletName, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False) -> None:
     """Remove an outlet and its articles. To keep the articles, pause it."""
     from gazetteer.news.editing import remove_outlet
+    from gazetteer.news.outlets import find_outlet
     from gazetteer.wiring.news_datasets import mirror_news
 
-    if not yes and sys.stdin.isatty():
-        typer.confirm("Remove the outlet and all its articles?", abort=True, err=True)
     home = open_home()
+    if not yes and sys.stdin.isatty():
+        with home.read() as connection:
+            found = find_outlet(connection, outlet)
+        question = f"Remove {found.outlet}, which has {plural(found.articles, 'article')}?"
+        typer.confirm(printable(question), abort=True, err=True)
     result = remove_outlet(home, outlet)
     mirror_news(home)
     emit(result, lambda: f"Removed {result.outlet} and {plural(result.articles, 'article')}.")
@@ -185,6 +191,10 @@ def _change(outlet: str, **changes: Any) -> None:
     result = edit_outlet(home, outlet, OutletChanges(**changes))
     mirror_news(home)
     emit(result, lambda: _summary(result))
+
+
+def _listing(lines: str, shown: int, total: int) -> str:
+    return lines if shown == total else f"{lines}\n{shown:,} of {total:,}: --limit shows more."
 
 
 def _notes(outlet: "Outlet") -> str:

@@ -41,7 +41,8 @@ def distinctive_words(
         for word in (*found.words, *found.other_words)
     ]
     summary = f"{plural(found.total, 'article')} against {found.other_total:,} ({against or 'the rest of coverage'})."
-    show(found, as_csv, lambda: f"{table(['word', 'here', 'share', 'there', 'share', 'score'], rows)}\n\n{summary}")
+    listed = table(["word", "here", "share", "there", "share", "score"], rows) if rows else "No word sets them apart."
+    show(found, as_csv, lambda: f"{listed}\n\n{summary}")
 
 
 @searching(news, "peaks")
@@ -66,9 +67,10 @@ def storylines(home: "Home", search: Search, by: By = None, limit: Limit = 8, as
     from gazetteer.news.dashboard.storylines import storylines
 
     found = storylines(home, search, by=by, limit=limit)
+    when = "on" if found.by == "day" else f"in the {found.by} of"
     entries = [
         f"{line.label}: {plural(line.count, 'article')} in {plural(line.total_outlets, 'outlet')}"
-        + (f", most in the {found.by} of {line.peak_date}" if line.peak_date else "")
+        + (f", most {when} {line.peak_date}" if line.peak_date else "")
         + f"{_example(line.article)}\n  --within '{line.query}'"
         for line in found.storylines
     ] or ["No words keep appearing together in these articles."]

@@ -6,6 +6,7 @@ import typer
 from gazetteer.cli.groups import app
 from gazetteer.cli.output import emit, note, table
 from gazetteer.cli.session import open_home
+from gazetteer.core.display import moment
 
 if TYPE_CHECKING:
     from gazetteer.core.access.users import User
@@ -90,7 +91,10 @@ def list_tokens(name: Annotated[str | None, typer.Argument(help="Only this user'
     from gazetteer.core.access.credentials import list_tokens
 
     result = list_tokens(open_home(), name)
-    rows = [(token.id, token.user, token.label, token.created_at, token.expires_at) for token in result.tokens]
+    rows = [
+        (token.id, token.user, token.label, moment(token.created_at), moment(token.expires_at))
+        for token in result.tokens
+    ]
     emit(result, lambda: table(["id", "user", "label", "made", "expires"], rows))
 
 
@@ -111,5 +115,5 @@ def _ask_password() -> str:
 
 
 def _table(listed: list["User"]) -> str:
-    rows = [(u.name, u.role, ", ".join(u.teams) or None, u.signs_in_with, u.signed_in_at) for u in listed]
+    rows = [(u.name, u.role, ", ".join(u.teams) or None, u.signs_in_with, moment(u.signed_in_at)) for u in listed]
     return table(["user", "role", "teams", "signs in with", "last sign-in"], rows)
