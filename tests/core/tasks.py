@@ -4,6 +4,7 @@ import os
 import time
 
 from gazetteer.core.errors import InputError
+from gazetteer.core.stages import run_in_turns
 
 
 def obey(text):
@@ -16,6 +17,14 @@ def obey(text):
     if text == "refuse":
         raise InputError("This is no note.")
     return text.upper()
+
+
+def obey_together(texts):
+    def staged(text):
+        yield
+        return obey(text) + " together"
+
+    return run_in_turns([staged(text) for text in texts])
 
 
 def note_and_linger(file):

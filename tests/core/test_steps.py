@@ -4,6 +4,7 @@ import threading
 from dataclasses import replace
 
 import psutil
+import pytest
 from sqlalchemy import delete, select, update
 
 from gazetteer.core import step_runner
@@ -13,7 +14,7 @@ from gazetteer.core.step_runner import run_step
 from gazetteer.core.steps import Step, step_state
 from gazetteer.core.tables import leases, step_statuses
 from tests.core.notes import notes, write_notes
-from tests.core.tasks import obey
+from tests.core.tasks import obey, obey_together
 from tests.support.services import wait_until
 
 SERVERS = ["postgres", "dask"]
@@ -49,6 +50,23 @@ def test_a_hang_a_crash_and_runaway_memory_each_cost_one_item(home):
     assert "crashed" in errors["crash"].error
     assert "memory" in errors["eat"].error
     assert {label for label, error in errors.items() if not error.will_retry} == {"refuse"}
+
+
+@pytest.mark.parametrize(
+    ("guilty", "reason", "redone"),
+    [("hang", "longer than 3 s", "ABC"), ("crash", "crashed", "ABC"), ("eat", "memory", ""), ("refuse", "no note", "")],
+)
+def test_quick_items_share_a_task_but_only_the_guilty_one_fails(home, monkeypatch, guilty, reason, redone):
+    monkeypatch.setattr(step_runner, "MOST_TOGETHER", 4)
+    write_texts(home, "a", guilty, *"bcde", "slow", *"fghijklmn", "slow too")
+    stored = []
+    step = shouting(stored, compute_together=obey_together, timeout=3)
+    step = replace(step, items=step.items.add_columns((~notes.c.text.startswith("slow")).label("quick")))
+    [(row, error)] = run_step(home, step).failures
+    assert (row.label, reason in error) == (guilty, True)
+    assert sorted(text.removesuffix(" together") for text in stored) == [*"ABCDEFGHIJKLMN", "SLOW", "SLOW TOO"]
+    # N is left over between two full tasks and a slow item.
+    assert {text for text in stored if not text.endswith("together")} == {*redone, "N", "SLOW", "SLOW TOO"}
 
 
 def test_failures_retry_a_bounded_number_of_times(home, monkeypatch):

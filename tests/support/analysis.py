@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from gazetteer.core.stages import run_alone
 from gazetteer.data.analysers.analyse import analyse_content
 from gazetteer.data.analysers.content import ContentOptions
 from gazetteer.data.analysers.models import ContentProfile
@@ -17,7 +18,7 @@ def as_table(data, batch_rows=None, **fields):
 
 def analyse(data, *, secret=SECRET, exact_rows=10**6, sample_rows=20_000, **fields):
     table = data if isinstance(data, Table) else as_table(data, **fields)
-    return analyse_content(table, ContentOptions(secret, exact_rows, sample_rows))
+    return run_alone(analyse_content(table, ContentOptions(secret, exact_rows, sample_rows)))
 
 
 def profile(data, **options):

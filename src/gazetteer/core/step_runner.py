@@ -5,7 +5,7 @@ import time
 from collections import deque
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, Select, select
 from sqlalchemy.sql import ColumnElement
@@ -21,8 +21,10 @@ from gazetteer.core.tables import step_statuses
 
 CLAIM_SIZE = 128
 STORE_EVERY_SECONDS = 1
-#: Enough quick tasks to keep a worker busy while a batch is stored.
-QUEUED_PER_SLOT = 64
+#: Enough quick items to keep a worker busy while a batch is stored.
+QUEUED_PER_SLOT = 128
+#: How many quick items share a task, and how long they may take before each is tried alone.
+MOST_TOGETHER, TOGETHER_SECONDS = 32, 30
 FIRST_RETRY_SECONDS = 60
 
 
@@ -48,6 +50,17 @@ def run_step(
         return run.tally
 
 
+class _Item(NamedTuple):
+    row: Row[Any]
+    input: Any
+
+
+class _Outcome(NamedTuple):
+    row: Row[Any]
+    output: Any = None
+    error: BaseException | None = None
+
+
 class _Run:
     def __init__(
         self,
@@ -61,8 +74,12 @@ class _Run:
         self.home, self.step, self.where, self.leases, self.progress = home, step, where, leases, progress
         self.executor = home.executor(lane)
         self.tally = Tally()
-        self.finished: queue.SimpleQueue[tuple[Row[Any], Future[Any]]] = queue.SimpleQueue()
-        self.running: set[Future[Any]] = set()
+        self.finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
+        self.running: dict[Future[Any], list[_Item]] = {}
+        #: How many items the running tasks have.
+        self.queued = 0
+        #: Those that are not stored yet.
+        self.outcomes: list[_Outcome] = []
         self.last_id: int | None = None
         self.contended = False
 
@@ -77,20 +94,22 @@ class _Run:
         total = self.tally.done + len(self.tally.failures) + left
         self.last_id, self.contended = None, False
         claimed: deque[Row[Any]] = deque()
-        results: list[tuple[Row[Any], Future[Any]]] = []
+        # A short backlog is still spread over all workers.
+        together = min(MOST_TOGETHER, left // (2 * self.executor.slots))
         more, stored_at = left > 0, time.monotonic()
         try:
             while (more or claimed or self.running) and not self.home.stopping.is_set():
                 if more and not claimed:
                     more = self.claim(claimed)
-                while claimed and len(self.running) < QUEUED_PER_SLOT * self.executor.slots:
-                    self.submit(claimed.popleft())
+                while claimed and self.queued < QUEUED_PER_SLOT * self.executor.slots:
+                    if items := self.prepare(self.take(claimed, together)):
+                        self.submit(items)
                 if self.running and (claimed or not more):
-                    results += self.collect()
-                if results and time.monotonic() - stored_at > STORE_EVERY_SECONDS:
-                    self.store(results, total)
-                    results, stored_at = [], time.monotonic()
-            self.store(results, total)
+                    self.collect()
+                if self.outcomes and time.monotonic() - stored_at > STORE_EVERY_SECONDS:
+                    self.store(total)
+                    stored_at = time.monotonic()
+            self.store(total)
         finally:
             for future in self.running:
                 future.cancel()
@@ -101,7 +120,8 @@ class _Run:
         item_id = self.step.item_id
         query = self.due() if self.last_id is None else self.due().where(item_id > self.last_id)
         with self.home.read() as connection:
-            ids = [row.id for row in connection.execute(query.order_by(item_id).limit(CLAIM_SIZE))]
+            first = query.with_only_columns(item_id, maintain_column_froms=True).order_by(item_id).limit(CLAIM_SIZE)
+            ids = connection.scalars(first).all()
         if not ids:
             return False
         self.last_id = ids[-1]
@@ -116,40 +136,65 @@ class _Run:
     def lease_name(self, row: Row[Any]) -> str:
         return f"step:{self.step.name}:{row.id}"
 
-    def submit(self, row: Row[Any]) -> None:
-        future: Future[Any]
-        try:
-            prepared = self.step.prepare(self.home, row)
-        except GazetteerError as error:
-            future = Future()
-            future.set_exception(error)
+    def take(self, claimed: deque[Row[Any]], most: int) -> list[Row[Any]]:
+        """The rows of one task: a run of quick items for the same workers, or any other item."""
+        rows = [claimed.popleft()]
+        if self.step.compute_together and rows[0]._mapping.get("quick"):
+            while claimed and len(rows) < most and claimed[0].quick and _near(claimed[0]) == _near(rows[0]):
+                rows.append(claimed.popleft())
+        return rows
+
+    def prepare(self, rows: list[Row[Any]]) -> list[_Item]:
+        items = []
+        for row in rows:
+            try:
+                items.append(_Item(row, self.step.prepare(self.home, row)))
+            except GazetteerError as error:
+                self.outcomes.append(_Outcome(row, error=error))
+        return items
+
+    def submit(self, items: list[_Item]) -> None:
+        step, near = self.step, _near(items[0].row)
+        if step.compute_together and len(items) > 1:
+            inputs, timeout = [item.input for item in items], min(step.timeout, TOGETHER_SECONDS)
+            future = self.executor.submit(step.compute_together, inputs, timeout=timeout, near=near)
         else:
-            near = row._mapping.get("near")
-            future = self.executor.submit(self.step.compute, prepared, timeout=self.step.timeout, near=near)
-        self.running.add(future)
-        future.add_done_callback(lambda done: self.finished.put((row, done)))
+            future = self.executor.submit(step.compute, items[0].input, timeout=step.timeout, near=near)
+        self.running[future] = items
+        self.queued += len(items)
+        future.add_done_callback(self.finished.put)
 
-    def collect(self) -> list[tuple[Row[Any], Future[Any]]]:
+    def collect(self) -> None:
         try:
-            row, future = self.finished.get(timeout=0.1)
+            future = self.finished.get(timeout=0.1)
         except queue.Empty:
-            return []
-        self.running.discard(future)
-        return [(row, future)]
-
-    def store(self, results: list[tuple[Row[Any], Future[Any]]], total: int) -> None:
-        if not results:
             return
-        step = self.step
+        items, error = self.running.pop(future), future.exception()
+        self.queued -= len(items)
+        if len(items) == 1:
+            self.outcomes.append(_Outcome(items[0].row, None if error else future.result(), error))
+            return
+        for item, output in zip(items, [None] * len(items) if error else future.result(), strict=True):
+            if output is None:
+                self.submit([item])
+            else:
+                self.outcomes.append(_Outcome(item.row, output))
+
+    def store(self, total: int) -> None:
+        step, outcomes, self.outcomes = self.step, self.outcomes, []
+        if not outcomes:
+            return
         with self.home.write() as connection:
-            self.leases.release(connection, [self.lease_name(row) for row, _ in results])
+            self.leases.release(connection, [self.lease_name(each.row) for each in outcomes])
             # An item may have been removed or changed while it was being computed.
-            listed = step.items.where(among(connection, step.item_id, [row.id for row, _ in results]))
-            current = {(row.id, row.fingerprint) for row in connection.execute(listed)}
-            results = [(row, future) for row, future in results if (row.id, row.fingerprint) in current]
-            successes = [(row, future.result()) for row, future in results if future.exception() is None]
-            failures = [(row, explain(error)) for row, future in results if (error := future.exception())]
-            put_rows(connection, step_statuses, self.statuses(connection, results))
+            listed = step.items.with_only_columns(
+                *step.items.selected_columns["id", "fingerprint"], maintain_column_froms=True
+            ).where(among(connection, step.item_id, [each.row.id for each in outcomes]))
+            current: dict[int, str] = dict(connection.execute(listed).all())
+            outcomes = [each for each in outcomes if current.get(each.row.id) == each.row.fingerprint]
+            successes = [(row, output) for row, output, error in outcomes if error is None]
+            failures = [(row, explain(error)) for row, _, error in outcomes if error is not None]
+            put_rows(connection, step_statuses, self.statuses(connection, outcomes))
             if successes:
                 step.store(connection, successes)
             if failures and step.store_failures:
@@ -159,18 +204,17 @@ class _Run:
         finished = self.tally.done + len(self.tally.failures)
         self.progress(step.name, finished, max(total, finished))
 
-    def statuses(self, connection: Connection, results: list[tuple[Row[Any], Future[Any]]]) -> list[dict[str, Any]]:
+    def statuses(self, connection: Connection, outcomes: list[_Outcome]) -> list[dict[str, Any]]:
         step, status, now = self.step, step_statuses.c, time.time()
         failed_before = select(status.item, status.fingerprint, status.tries).where(
             status.step == step.name,
             status.version == step.version,
             status.outcome != "ok",
-            among(connection, status.item, [row.id for row, _ in results]),
+            among(connection, status.item, [each.row.id for each in outcomes]),
         )
         earlier = {(item, fingerprint): tries for item, fingerprint, tries in connection.execute(failed_before)}
         rows = []
-        for row, future in results:
-            error = future.exception()
+        for row, _, error in outcomes:
             tries = earlier.get((row.id, row.fingerprint), 0) + 1
             outcome = "ok" if error is None else "refused" if isinstance(error, InputError) else "failed"
             retry_at = None
@@ -192,3 +236,7 @@ class _Run:
                 }
             )
         return rows
+
+
+def _near(row: Row[Any]) -> str | None:
+    return row._mapping.get("near")

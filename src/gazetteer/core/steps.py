@@ -23,7 +23,8 @@ class Step(Generic[Input, Output]):
     #: Raise it when `compute` changes, and every item is done again.
     version: int
     #: Every item that the step applies to: an integer `id`, a text `fingerprint` that changes when the input
-    #: does, and whatever `prepare` and `store` need. Optionally a `label` for people and `near` for the executor.
+    #: does, and whatever `prepare` and `store` need. Optionally a `label` for people, `near` for the executor,
+    #: and `quick` where computing it should take milliseconds.
     items: Select[Any]
     #: Runs in the coordinator, and makes plain values of a row.
     prepare: Callable[[Home, Row[Any]], Input]
@@ -33,6 +34,9 @@ class Step(Generic[Input, Output]):
     store: Callable[[Connection, list[tuple[Row[Any], Output]]], None]
     #: Hears, in the same transaction, of the items that failed, each with the reason.
     store_failures: Callable[[Connection, list[tuple[Row[Any], str]]], None] | None = None
+    #: Runs in the sandbox on several `quick` items, which is cheaper than one by one. An item for which it gives None
+    #: then goes to `compute`, and so do all if it hangs or crashes: an item only ever fails alone.
+    compute_together: Callable[[list[Input]], list[Output | None]] | None = None
     #: Steps on the same items that must have succeeded first. When one reruns, so does this.
     needs: Sequence["Step[Any, Any]"] = ()
     timeout: float = 300

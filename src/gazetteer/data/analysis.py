@@ -20,7 +20,7 @@ from gazetteer.data.clusters.sampling import plan_readings
 from gazetteer.data.formats.names import OPAQUE_FORMATS, TABLE_MARKERS
 from gazetteer.data.formats.options import reading_options
 from gazetteer.data.formats.target import Reading, Target
-from gazetteer.data.reading import NotData, Parts, Read, Task, list_parts, read_member
+from gazetteer.data.reading import NotData, Parts, Read, Task, list_parts, read_member, read_members
 from gazetteer.data.sources.excludes import EXCLUDED, exclusion
 from gazetteer.data.sources.locations import place_of
 from gazetteer.data.sources.stores import storage_options
@@ -29,6 +29,7 @@ from gazetteer.data.tables import aliases, containers, datasets, is_wanted, memb
 
 _READING_VERSION = 1
 _CENTRAL = 3
+_QUICK_BYTES = 256 << 10
 _SOURCE = (sources.c.id.label("source_id"), *sources.c["location", "kind", "options", "excludes", "near"])
 _reading_options: WeakKeyDictionary[Home, tuple[float, Reading]] = WeakKeyDictionary()
 
@@ -128,6 +129,7 @@ ANALYSE: Step[tuple[Task, ContentOptions], Read | NotData | Parts] = Step(
         members.c.dataset_id,
         datasets.c.format,
         (datasets.c.kind == "cluster").label("in_cluster"),
+        and_(members.c.size <= _QUICK_BYTES, sources.c.kind != "database").label("quick"),
         *_SOURCE,
     )
     .select_from(members.join(datasets).join(sources))
@@ -136,6 +138,7 @@ ANALYSE: Step[tuple[Task, ContentOptions], Read | NotData | Parts] = Step(
     read_member,
     _store,
     _store_failures,
+    read_members,
     timeout=900,
 )
 UNPACK: Step[Task, Parts] = Step(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from gazetteer.core.errors import GazetteerError, InputError
+from gazetteer.core.stages import Staged, run_alone, run_in_turns
 from gazetteer.data.analysers.content import Content, ContentOptions
 from gazetteer.data.formats.errors import ContainerError, NotDataError
 from gazetteer.data.formats.target import Target
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from gazetteer.data.formats.table import Table
 
 DATABASE_FILES = ("sqlite", "duckdb")
+_to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+_from_json = json.JSONDecoder(parse_constant=lambda _: None).decode
 
 
 @dataclass(frozen=True)
@@ -46,16 +49,25 @@ class Parts:
 
 
 def read_member(given: tuple[Task, ContentOptions]) -> Read | NotData | Parts:
+    return run_alone(_read(*given))
+
+
+def read_members(given: list[tuple[Task, ContentOptions]]) -> list[Read | NotData | Parts | None]:
+    return run_in_turns([_read(*each) for each in given])
+
+
+def _read(task: Task, options: ContentOptions) -> Staged[Read | NotData | Parts]:
     from gazetteer.data.analysers.analyse import analyse_content
 
-    task, options = given
     try:
         with _opened(task) as table:
-            content = analyse_content(table, options)
+            yield
+            content = yield from analyse_content(table, options)
     except ContainerError as error:
         return _parts(task, error)
     except NotDataError as error:
         return NotData(str(error))
+    yield
     return Read(_reading(table, content), content)
 
 
@@ -129,6 +141,6 @@ def _reading(table: "Table", content: Content) -> dict[str, Any]:
         "problems": table.problems,
     }
     # PostgreSQL can store neither NUL, nor half of a surrogate pair, nor NaN.
-    text = json.dumps(reading, ensure_ascii=False, default=str).encode(errors="replace").decode()
+    text = _to_json(reading).encode(errors="replace").decode()
     text = "\\\\".join(piece.replace("\\u0000", "\ufffd") for piece in text.split("\\\\"))
-    return dict(json.loads(text, parse_constant=lambda _: None))
+    return dict(_from_json(text))

@@ -3,10 +3,9 @@
 from contextlib import closing
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic_core import to_json
 
+from gazetteer.core.stages import Staged
 from gazetteer.core.words import fold
 from gazetteer.data.analysers import fingerprints
 from gazetteer.data.analysers.content import ColumnPrint, Content, ContentOptions, Guess
@@ -24,7 +23,6 @@ from gazetteer.data.analysers.statistics import Described, describe_hidden, desc
 from gazetteer.data.analysers.tokens import frequent_tokens
 from gazetteer.data.formats.table import Table
 
-_SAMPLE_ROWS = 5
 _LABELS = 24
 
 
@@ -36,24 +34,30 @@ class _Judged(NamedTuple):
     sensitive: Guess | None
 
 
-def analyse_content(table: Table, options: ContentOptions) -> Content:
+def analyse_content(table: Table, options: ContentOptions) -> Staged[Content]:
     """Also masks sensitive values in the table's schema and descriptions, in place."""
     sweep = sweep_table(table, options)
-    with closing(sweep.store), np.errstate(all="ignore"):
+    with closing(sweep.store):
+        yield
         sample = sweep.sampler.finish()
         *counts, whole_rows = count_values(sweep, sample.hashes)
+        yield
         columns = describe_columns(sweep, sample, counts)
+        yield
         keys = find_keys(columns, sweep.store, _declared_key(table, columns)) if sweep.rows > 1 else []
-        judged = [_judge(column, table) for column in columns]
-        people = {word for each in judged if _kind(each.sensitive) == "person_name" for word in name_words(each.labels)}
-        sample_rows = np.arange(min(_SAMPLE_ROWS, sample.hashes.shape[1]))
-        described = [_describe(each, sweep, sample_rows, people) for each in judged]
+    yield
+    judged = [_judge(column, table) for column in columns]
+    yield
+    people = {word for each in judged if _kind(each.sensitive) == "person_name" for word in name_words(each.labels)}
+    described = [_describe(each, sweep, people) for each in judged]
+    yield
     names = safe_names([(each.column.plan.name, _kind(each.sensitive)) for each in judged])
     mask_table(table, {plan.name: name for plan, name in zip(sweep.plans, names, strict=True) if plan.name != name})
     texts = zip(described, columns, strict=True)
     tokens = frequent_tokens(
         ((d.texts, c.counts.in_sample[: len(d.texts)].tolist()) for d, c in texts if d.texts), people
     )
+    yield
     marked = declared_sensitive(table, None)
     profile = {
         "rows": sweep.rows,
@@ -80,20 +84,20 @@ def analyse_content(table: Table, options: ContentOptions) -> Content:
 
 
 def _judge(column: Column, table: Table) -> _Judged:
-    is_text = column.kind == "text" and column.examined
+    is_text = column.plan.kind == "text" and column.examined
     labels = [label.strip() for label in fold(joined(column.examined)).split(BREAK)] if is_text else []
     entity = find_entity(column, labels)
     sensitive = find_sensitive(column, labels, entity) or declared_sensitive(table, column.plan.name)
     return _Judged(column, labels, None if sensitive else entity, sensitive)
 
 
-def _describe(judged: _Judged, sweep: Sweep, sample_rows: NDArray[np.intp], people: set[str]) -> Described:
+def _describe(judged: _Judged, sweep: Sweep, people: set[str]) -> Described:
     column = judged.column
-    if judged.sensitive or column.kind == "binary":
-        return describe_hidden(column, _kind(judged.sensitive) or "binary", sample_rows)
+    if judged.sensitive or column.plan.kind == "binary":
+        return describe_hidden(column, _kind(judged.sensitive) or "binary")
     if column.plan.as_text:
-        return describe_text(column, sample_rows, sweep.extremes.get(column.position, ()), judged.entity, people)
-    return describe_numbers(column, sample_rows)
+        return describe_text(column, sweep.extremes.get(column.position, ()), judged.entity, people)
+    return describe_numbers(column)
 
 
 def _kind(guess: Guess | None) -> str | None:
@@ -110,7 +114,7 @@ def _column_profile(judged: _Judged, name: str, described: Described, rows: int)
     column = judged.column
     return {
         "name": name,
-        "kind": column.kind,
+        "kind": column.plan.kind,
         "nulls": column.nulls,
         "null_share": column.nulls / rows if rows else 0,
         "distinct": column.counts.distinct,

@@ -25,8 +25,7 @@ def checksum(sweep: Sweep, names: list[str], secret: bytes) -> int:
 
 
 def sketch(counts: Counts, size: int = SKETCH_SIZE) -> bytes:
-    """Only half of each hash is kept, so that none can be run backwards to its number."""
-    return b"" if counts.smallest is None else (counts.smallest[:size] >> 32).astype("<u4").tobytes()
+    return counts.smallest[: 4 * size]
 
 
 def column_print(
@@ -38,7 +37,7 @@ def column_print(
         # Whoever has the record has its secret too, and could try passwords against their hashes.
         joinable, size = False, 0
     low, high = (int(column.low), int(column.high)) if has_range and column.is_integral else (None, None)
-    kind = "integer" if column.is_integral else column.kind
+    kind = "integer" if column.is_integral else column.plan.kind
     distinct = column.counts.distinct
     return ColumnPrint(
         column.position,
@@ -57,9 +56,9 @@ def column_print(
 
 def _is_joinable(column: Column) -> bool:
     if column.name.is_identifier:
-        return column.kind != "boolean" and (column.whole or column.plan.as_text or not column.counts.distinct)
+        return column.plan.kind != "boolean" and (column.whole or column.plan.as_text or not column.counts.distinct)
     if column.counts.distinct < 2:
         return False
     if column.plan.as_text:
         return column.mean <= _LONGEST_JOINED
-    return column.kind == "date" or (column.is_integral and not column.name.is_measure)
+    return column.plan.kind == "date" or (column.is_integral and not column.name.is_measure)

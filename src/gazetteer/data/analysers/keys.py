@@ -30,7 +30,7 @@ class FoundKey(NamedTuple):
 
 def find_keys(columns: list[Column], store: HashStore, declared: tuple[int, ...]) -> list[FoundKey]:
     """The most plausible come first."""
-    keys = [_single_key(column) for column in columns if column.counts.unique and column.kind != "boolean"]
+    keys = [_single_key(column) for column in columns if column.counts.unique and column.plan.kind != "boolean"]
     has_identifier = any(key.score >= 0.85 for key in keys)
     parts = [column for column in columns if _may_be_part(column, has_identifier)]
     parts = sorted(parts, key=_plausibility, reverse=True)[:_CANDIDATE_COLUMNS]
@@ -67,13 +67,13 @@ def _plausibility(column: Column) -> float:
     elif column.plan.as_text:
         score = 0.55 if column.high <= 12 or column.low == column.high else 0.5 if column.mean <= 40 else 0.25
     else:
-        score = 0.55 if column.kind == "date" else 0.45 if column.kind == "timestamp" else 0.4
+        score = 0.55 if column.plan.kind == "date" else 0.45 if column.plan.kind == "timestamp" else 0.4
     # Keys stand on the left, and the more values there are, the less likely is an accident.
     return score + 0.1 / (1 + column.position) + (0.04 if column.counts.distinct >= 100 else 0)
 
 
 def _is_measure(column: Column) -> bool:
-    if column.plan.as_text or column.kind not in ("integer", "number"):
+    if column.plan.as_text or column.plan.kind not in ("integer", "number"):
         return False
     return not column.whole or column.name.is_measure
 
@@ -85,7 +85,7 @@ def _counts_up(column: Column) -> bool:
 def _may_be_part(column: Column, has_identifier: bool) -> bool:
     if column.nulls or column.counts.unique or column.counts.distinct < 2 or _plausibility(column) < 0.4:
         return False
-    return not has_identifier or column.name.is_identifier or column.kind == "date"
+    return not has_identifier or column.name.is_identifier or column.plan.kind == "date"
 
 
 def _composite_keys(parts: list[Column], store: HashStore, most_parts: int) -> list[FoundKey]:

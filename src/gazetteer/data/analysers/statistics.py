@@ -3,20 +3,22 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from operator import sub
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gazetteer.data.analysers.content import Guess, Value
 from gazetteer.data.analysers.reading.columns import EXAMINED, Column, decoded
+from gazetteer.data.analysers.reading.hashing import NULL
 from gazetteer.data.analysers.sensitive.hints import read_hint
 from gazetteer.data.analysers.sensitive.person_names import mask_names
 from gazetteer.data.analysers.sensitive.values import BREAK, is_card, joined, mask
 
+_SAMPLE_ROWS = 5
 _FREQUENT = 10
 _BINS = 20
-_INNER_EDGES = np.arange(1.0, _BINS)
+_INNER_EDGES = [float(number) for number in range(1, _BINS)]
 _SHOWN_LENGTH = 120
 #: A column of short words gives this many of its values to the tokens, so that a search finds a rare one.
 _CATEGORIES = 300
@@ -37,60 +39,68 @@ class Described:
     has_range: bool = False
 
 
-def describe_hidden(column: Column, kind: str, sample_rows: NDArray[np.intp]) -> Described:
-    hashes = column.sample.hashes[column.position, sample_rows].tolist()
-    return Described({}, [f"[{kind}]" if present else None for present in hashes])
+def describe_hidden(column: Column, kind: str) -> Described:
+    return Described({}, [f"[{kind}]" if present else None for present in _in_samples(column)])
 
 
-def describe_numbers(column: Column, sample_rows: NDArray[np.intp]) -> Described:
+def describe_numbers(column: Column) -> Described:
     counts, ordered = _frequent_counts(column), column.ordered
-    picked = column.sample.numbers[column.position, np.concatenate([sample_rows, column.counts.rows[: len(counts)]])]
+    first, common = column.numbers_at(slice(_SAMPLE_ROWS)), column.numbers_at(column.counts.rows[: len(counts)])
+    places = _most_frequent(counts)
     quantiles = [ordered.item(int(share * (len(ordered) - 1) + 0.5)) for share in _QUANTILES] if len(ordered) else []
-    values = column.presented([column.low, column.high, *picked.tolist(), *quantiles])
-    has_cards = column.is_integral and column.high >= 1e12 and _mask_cards(values)
-    samples, rest = values[2 : 2 + len(sample_rows)], values[2 + len(sample_rows) :]
-    fields: dict[str, Any] = {"minimum": values[0], "maximum": values[1], "frequent": _frequent(rest, counts)}
+    values = column.presented([column.low, column.high, *first, *quantiles, *[common[place] for place in places]])
+    may_have_cards = column.is_integral and column.high >= 1e12
+    has_cards = may_have_cards and (_mask_cards(values) or _mask_cards(column.presented(common)))
+    samples, rest = values[2 : 2 + len(first)], values[2 + len(first) :]
+    frequent = _frequent(rest[len(quantiles) :], places, counts)
+    fields: dict[str, Any] = {"minimum": values[0], "maximum": values[1], "frequent": frequent}
     if has_cards:
         return Described(fields | {"masked": ["card"]}, samples)
-    if quantiles and column.kind != "boolean":
-        fields["quantiles"] = dict(zip(_QUANTILE_NAMES, rest[len(counts) :], strict=True))
+    if quantiles and column.plan.kind != "boolean":
+        fields["quantiles"] = dict(zip(_QUANTILE_NAMES, rest, strict=False))
         fields["histogram"] = {"of": "values", "low": values[0], "high": values[1], "counts": _histogram(column)}
-    if column.kind in ("integer", "number") and math.isfinite(column.mean):
+    if column.plan.kind in ("integer", "number") and math.isfinite(column.mean):
         fields["mean"] = column.mean
     return Described(fields, samples, has_range=True)
 
 
-def describe_text(
-    column: Column, sample_rows: NDArray[np.intp], extremes: Collection[Any], entity: Guess | None, names: set[str]
-) -> Described:
+def describe_text(column: Column, extremes: Collection[Any], entity: Guess | None, names: set[str]) -> Described:
     """`names` are the words of people's names in the table's other columns."""
     is_categorical = (
         column.mean <= 40 and len(column.examined) == EXAMINED and not any(map(str.isdigit, column.examined[0]))
     )
-    more = column.counts.rows[EXAMINED:_CATEGORIES] if is_categorical else sample_rows[:0]
-    fetched = column.values_at(np.concatenate([sample_rows, more]))
-    samples = fetched[: len(sample_rows)]
-    ends = [decoded(end) if isinstance(end, bytes) else str(end) for end in extremes]
-    shown = [*(value or "" for value in samples), *ends]
-    text, kinds = mask(joined([*shown, *column.examined, *fetched[len(sample_rows) :]]))
+    present = _in_samples(column)
+    rows = np.arange(len(present))
+    fetched = column.texts_at(
+        np.concatenate([rows, column.counts.rows[EXAMINED:_CATEGORIES]]) if is_categorical else rows
+    )
+    samples = [value if is_present else "" for value, is_present in zip(fetched, present, strict=False)]
+    ends = decoded([end if isinstance(end, bytes) else str(end).encode() for end in extremes])
+    text, kinds = mask(joined([*samples, *ends, *column.examined, *fetched[len(samples) :]]))
     # Teams, streets and songs are often called after people.
     strict = entity is None and not read_hint(column.plan.name).names_thing
     if " " in text and (unnamed := mask_names(text, names, any_name=strict)) != text:
         text, kinds = unnamed, kinds | {"person_name"}
     values = text.split(BREAK)
-    shown, texts = [_shown(column, value) for value in values[: len(shown)]], values[len(shown) :]
+    shown, texts = _shown(column, values[: len(samples) + len(ends)]), values[len(samples) + len(ends) :]
     counts = _frequent_counts(column)
-    fields: dict[str, Any] = {"frequent": _frequent([_shown(column, text) for text in texts[: len(counts)]], counts)}
+    places = _most_frequent(counts)
+    fields: dict[str, Any] = {"frequent": _frequent(_shown(column, [texts[n] for n in places]), places, counts)}
     if ends:
         fields["minimum"], fields["maximum"] = shown[-2:]
-    if column.kind == "text" and len(column.ordered):
+    if column.plan.kind == "text" and len(column.ordered):
         low, high = int(column.low), int(column.high)
         fields["histogram"] = {"of": "lengths", "low": low, "high": high, "counts": _histogram(column)}
     if kinds:
         fields["masked"] = sorted(kinds)
     return Described(
-        fields, [None if raw is None else value for raw, value in zip(samples, shown, strict=False)], texts
+        fields, [value if is_present else None for value, is_present in zip(shown, present, strict=False)], texts
     )
+
+
+def _in_samples(column: Column) -> list[bool]:
+    """For each of the rows that are shown, whether it has a value."""
+    return [hashed != NULL for hashed in column.sample.hashes[column.position, :_SAMPLE_ROWS].tolist()]
 
 
 def _frequent_counts(column: Column) -> list[int]:
@@ -98,18 +108,23 @@ def _frequent_counts(column: Column) -> list[int]:
     return counts if counts and (max(counts) > 1 or column.counts.distinct == 1) else []
 
 
-def _frequent(values: list[Any], counts: list[int]) -> list[dict[str, Any]]:
-    """A value that occurs once is listed only where the list is complete."""
+def _most_frequent(counts: list[int]) -> list[int]:
+    """Their places. A value that occurs once is listed only where the list is complete."""
     least = 1 if len(counts) <= _FREQUENT else 2
     order = sorted(range(len(counts)), key=counts.__getitem__, reverse=True)[:_FREQUENT]
-    return [{"value": values[n], "count": counts[n]} for n in order if counts[n] >= least and values[n] is not None]
+    return [place for place in order if counts[place] >= least]
+
+
+def _frequent(values: list[Value], places: list[int], counts: list[int]) -> list[dict[str, Any]]:
+    return [{"value": value, "count": counts[n]} for value, n in zip(values, places, strict=True) if value is not None]
 
 
 def _histogram(column: Column) -> list[int]:
-    bins = int(min(_BINS, column.high - column.low + 1)) if column.whole else _BINS if column.high > column.low else 1
-    step = column.high / bins - column.low / bins
-    edges = column.ordered.searchsorted(_INNER_EDGES[: bins - 1] * step + column.low).tolist()
-    return [end - start for start, end in zip([0, *edges], [*edges, len(column.ordered)], strict=True)]
+    low, high = column.low, column.high
+    bins = int(min(_BINS, high - low + 1)) if column.whole else _BINS if high > low else 1
+    step = high / bins - low / bins
+    edges = column.ordered.searchsorted([number * step + low for number in _INNER_EDGES[: bins - 1]]).tolist()
+    return list(map(sub, [*edges, len(column.ordered)], [0, *edges]))
 
 
 def _mask_cards(values: list[Value]) -> bool:
@@ -119,7 +134,7 @@ def _mask_cards(values: list[Value]) -> bool:
     return bool(places)
 
 
-def _shown(column: Column, text: str) -> Value:
-    if column.kind == "integer" and text[-1:].isdigit():
-        return int(text)
-    return text if len(text) <= _SHOWN_LENGTH else text[: _SHOWN_LENGTH - 1] + "…"
+def _shown(column: Column, texts: list[str]) -> list[Value]:
+    if column.plan.kind == "integer":
+        return [int(text) if text[-1:].isdigit() else text for text in texts]
+    return [text if len(text) <= _SHOWN_LENGTH else text[: _SHOWN_LENGTH - 1] + "…" for text in texts]

@@ -45,12 +45,13 @@ def _has_codes(column: pa.Array) -> bool:
     _, offset_buffer, data_buffer = column.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32, len(column) + 1, column.offset * 4)
     data = np.frombuffer(data_buffer, np.uint8)
-    starts = offsets[:-1][offsets[1:] - offsets[:-1] > 1]
-    firsts = data[starts]
-    seconds = data[starts[firsts == ord("0")] + 1]
-    if seconds.size and ((seconds != ord(".")) & (seconds | 32 != ord("e"))).any():
-        return True
-    return b"+" in firsts.tobytes() and _any_matches(column, r"^\+\d{6}")
+    firsts = data.take(offsets[:-1], mode="clip")
+    initials = firsts.tobytes()
+    if b"0" in initials:
+        after_zeros = offsets[:-1][(firsts == ord("0")) & (offsets[1:] - offsets[:-1] > 1)] + 1
+        if data.take(after_zeros).tobytes().translate(None, b".eE"):
+            return True
+    return b"+" in initials and _any_matches(column, r"^\+\d{6}")
 
 
 def _integers(column: pa.Array) -> pa.Array | None:

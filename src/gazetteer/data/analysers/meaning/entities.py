@@ -52,11 +52,11 @@ _CODES = (
 
 def find_entity(column: Column, labels: list[str]) -> Guess | None:
     """`labels` are the column's examined values, folded."""
-    if column.kind in ("date", "timestamp"):
+    if column.plan.kind in ("date", "timestamp"):
         return Guess("date", 1.0, "Its values are dates or times.")
-    if column.kind == "number":
+    if column.plan.kind == "number":
         return _coordinate(column)
-    if column.kind != "text" or not labels:
+    if column.plan.kind != "text" or not labels:
         return None
     if column.mean > 6 and (patterned := _patterned(labels)):
         return patterned

@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,7 @@ from gazetteer.data.analysers.reading.hashing import BLANK, NULL, Hashes, hash_n
 
 _MICROSECONDS = {"day": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0}
 _LARGEST_EXACT = 2**53
-_TO_BYTES = pc.CastOptions(pa.binary())
+_CAST, _TO_BYTES = pc.get_function("cast"), pc.CastOptions(pa.binary())
 _SPELLED = re.compile(rb"(-?[1-9]\d{0,14}|0)|(\d{4}-\d\d-\d\d)|\d{4}-\d\d-\d\d[T ][\d:.]{5,15}(Z|[+-]\d\d:?\d\d)?")
 _NUMPY_TYPES: dict[int, np.dtype[Any]] = {
     pa.type_for_alias(name).id: np.dtype(name)
@@ -26,8 +27,7 @@ _NUMPY_TYPES: dict[int, np.dtype[Any]] = {
 } | {pa.date32().id: np.dtype("int32"), pa.timestamp("s").id: np.dtype("int64")}
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
+class Plan(NamedTuple):
     """How one column is read."""
 
     name: str
@@ -61,12 +61,13 @@ class Cells:
         texts = {position: text.take(indices) for position, text in self.texts.items()}
         return Cells(self.numbers.take(rows, axis=1), self.hashes.take(rows, axis=1), texts)
 
-    def bytes_at(self, position: int, rows: NDArray[np.intp]) -> list[bytes | None]:
-        """Of a column that is read as text. For a few rows, slicing is quicker than a call of Arrow."""
-        offsets, data = _offsets(self.texts[position]), memoryview(self.texts[position].buffers()[2] or b"")
+    def bytes_at(self, position: int, rows: NDArray[np.intp]) -> list[bytes]:
+        """Of a column that is read as text; undefined for a null. Slicing is quicker than a call of Arrow."""
+        text = self.texts[position]
+        offsets, data = _offsets(text), text.buffers()[2]
         starts, ends = offsets[rows].tolist(), offsets[1:][rows].tolist()
-        places = zip(starts, ends, self.hashes[position][rows].tolist(), strict=True)
-        return [None if hashed == NULL else data[start:end].tobytes() for start, end, hashed in places]
+        content = data[: offsets.item(-1)].to_pybytes() if data else b""
+        return [content[start:end] for start, end in zip(starts, ends, strict=True)]
 
     @staticmethod
     def join(parts: list["Cells"]) -> "Cells":
@@ -120,13 +121,13 @@ def read_cells(plans: list[Plan], arrays: list[pa.Array], secret: bytes) -> Cell
         raise Misfit(misfits)
     hashes = hash_numbers(numbers, secret)
     if texts:
-        for position, row in zip(texts, hash_texts(list(texts.values()), secret), strict=True):
-            hashes[position] = row
-            hashes[position][numbers[position] == 0] = BLANK
+        positions = np.array(list(texts))
+        hashes[positions] = np.where(numbers[positions] == 0, BLANK, hash_texts(list(texts.values()), secret))
     hashes[np.isnan(numbers)] = NULL
     return Cells(numbers, hashes, texts)
 
 
+@lru_cache(maxsize=256)
 def _kind(type_: pa.DataType) -> Kind:
     if _is_string(type_):
         return "text"
@@ -185,7 +186,7 @@ def _as_bytes(array: pa.Array) -> pa.Array:
     if types.is_string(array.type):
         return array.view(pa.binary())
     if _is_string(array.type) or _kind(array.type) == "binary":
-        return pc.call_function("cast", [array], _TO_BYTES)
+        return _CAST.call([array], _TO_BYTES)
     if types.is_nested(array.type) or types.is_interval(array.type) or isinstance(array, pa.UuidArray):
         values = (array.cast(_without_nanoseconds(array.type)) if "[ns" in str(array.type) else array).to_pylist()
         return pa.array([None if value is None else _spell(value) for value in values], pa.binary())

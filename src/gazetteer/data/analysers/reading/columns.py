@@ -3,12 +3,11 @@
 import math
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazetteer.data.analysers.content import Kind, Value
+from gazetteer.data.analysers.content import Value
 from gazetteer.data.analysers.names import Name, read_name
 from gazetteer.data.analysers.reading.cells import Cells, Plan
 from gazetteer.data.analysers.reading.counts import Counts
@@ -24,7 +23,6 @@ _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
 class Column:
     position: int
     plan: Plan
-    kind: Kind
     name: Name
     counts: Counts
     nulls: int
@@ -42,44 +40,49 @@ class Column:
 
     @property
     def is_integral(self) -> bool:
-        return self.whole and not self.plan.as_text and self.kind in ("integer", "number")
+        return self.whole and not self.plan.as_text and self.plan.kind in ("integer", "number")
 
-    def values_at(self, rows: NDArray[np.intp]) -> list[Any]:
-        """Of these rows of the sample."""
-        if self.plan.as_text and len(rows):
-            return [None if raw is None else decoded(raw) for raw in self.sample.bytes_at(self.position, rows)]
-        return self.presented(self.sample.numbers[self.position, rows].tolist())
+    def texts_at(self, rows: NDArray[np.intp]) -> list[str]:
+        """Of these rows of the sample, if it is read as text. What stands for a null is undefined."""
+        return decoded(self.sample.bytes_at(self.position, rows)) if len(rows) else []
+
+    def numbers_at(self, rows: NDArray[np.intp] | slice) -> list[float]:
+        numbers: list[float] = self.sample.numbers[self.position][rows].tolist()
+        return numbers
 
     def presented(self, numbers: list[float]) -> list[Value]:
-        if self.kind == "integer":
+        if self.plan.kind == "integer":
             return [None if math.isnan(number) else int(number) for number in numbers]
-        if self.kind == "number" and not self.plan.single_precision:
+        if self.plan.kind == "number" and not self.plan.single_precision:
             return [number if math.isfinite(number) else None for number in numbers]
         return [self._present(number) if math.isfinite(number) else None for number in numbers]
 
     def _present(self, number: float) -> Value:
-        if self.kind == "boolean":
+        if self.plan.kind == "boolean":
             return bool(number)
-        if self.kind == "number":
+        if self.plan.kind == "number":
             return float(str(np.float32(number)))
         try:
             text = (_EPOCH + timedelta(0, 0, number)).isoformat()
         except OverflowError:  # before the year 1 or after 9999
             text = str(np.datetime64(int(number // 1e6), "s"))
-        return text.partition("T")[0] if self.kind == "date" else text + "Z" if self.plan.zoned else text
+        return text.partition("T")[0] if self.plan.kind == "date" else text + "Z" if self.plan.zoned else text
 
 
-def decoded(raw: bytes) -> str:
-    """Long text is cut at a space, since half an address would no longer be recognised as one."""
-    if len(raw) <= _LONGEST_TEXT:
-        return raw.decode(errors="replace")
+def decoded(values: list[bytes]) -> list[str]:
+    return [raw.decode("utf-8", "replace") if len(raw) <= _LONGEST_TEXT else _shortened(raw) for raw in values]
+
+
+def _shortened(raw: bytes) -> str:
+    """It is cut at a space, since half an address would no longer be recognised as one."""
     return raw[:_LONGEST_TEXT].decode(errors="replace").rpartition(" ")[0].rstrip("0123456789 ()+-./") + " …"
 
 
 def describe_columns(sweep: Sweep, sample: Cells, counts: list[Counts]) -> list[Column]:
-    ordered = np.sort(np.where(np.isinf(sample.numbers), np.nan, sample.numbers), axis=1)
+    ordered = np.where(np.isinf(sample.numbers), np.nan, sample.numbers)
+    ordered.sort(axis=1)
     finite = (ordered.shape[1] - np.isnan(ordered).sum(axis=1)).tolist()
-    fractional = (np.floor(ordered) < ordered).any(axis=1).tolist()
+    fractional = np.logical_or.reduce(np.floor(ordered) < ordered, axis=1).tolist()
     facts = zip(sweep.nulls.tolist(), sweep.lows.tolist(), sweep.highs.tolist(), sweep.totals.tolist(), strict=True)
     columns = []
     for position, (nulls, low, high, total) in enumerate(facts):
@@ -88,8 +91,8 @@ def describe_columns(sweep: Sweep, sample: Cells, counts: list[Counts]) -> list[
         whole = not fractional[position] and max(-low, high) < 2**63
         numbers = ordered[position, : finite[position]]
         name, own = read_name(plan.name), counts[position]
-        column = Column(position, plan, plan.kind, name, own, nulls, low, high, mean, whole, numbers, sample)
+        column = Column(position, plan, name, own, nulls, low, high, mean, whole, numbers, sample)
         if plan.as_text and plan.kind != "binary":
-            column.examined = column.values_at(column.counts.rows[:EXAMINED])
+            column.examined = column.texts_at(column.counts.rows[:EXAMINED])
         columns.append(column)
     return columns

@@ -35,8 +35,9 @@ class Counts:
     in_table: list[int]
     distinct: int = 0
     unique: bool = False
-    #: The smallest distinct hashes, of neither null nor blank.
-    smallest: Hashes | None = None
+    #: The smallest distinct hashes, of neither null nor blank. Only the upper four bytes of each are kept, so that
+    #: none can be run backwards to its number.
+    smallest: bytes = b""
 
 
 def count_values(sweep: Sweep, sample: Hashes) -> list[Counts]:
@@ -57,7 +58,8 @@ def count_values(sweep: Sweep, sample: Hashes) -> list[Counts]:
 
 
 def _starts_of_runs(ordered: NDArray[np.integer]) -> NDArray[np.bool_]:
-    starts = np.ones(ordered.shape, np.bool_)
+    starts = np.empty(ordered.shape, np.bool_)
+    starts[:, 0] = True
     np.not_equal(ordered[:, 1:], ordered[:, :-1], out=starts[:, 1:])
     return starts
 
@@ -68,8 +70,8 @@ def _rank_sample(sample: Hashes, table_rows: int) -> list[Counts]:
     packed = sample >> ROW_BITS << ROW_BITS
     packed |= np.arange(size, dtype=np.uint64)
     packed.sort(axis=1)
-    starts = np.flatnonzero(_starts_of_runs(packed >> ROW_BITS))
-    lengths = np.append(starts[1:], width * size) - starts
+    starts = _starts_of_runs(packed >> ROW_BITS).ravel().nonzero()[0]
+    lengths = np.concatenate([starts[1:], [width * size]]) - starts
     firsts = packed.ravel()[starts]
     rows = (firsts & _ROW_MASK).view(np.intp)
     ranked = (starts // size << 2 * ROW_BITS) | (size - lengths << ROW_BITS) | (rows * _SCATTER & _ROW_MASK)
@@ -92,16 +94,16 @@ def _count_block(sweep: Sweep, sample: Hashes, counts: list[Counts], positions: 
     for position, hashes, is_start in zip(positions, ordered, starts, strict=True):
         column = counts[position]
         values = hashes[is_start]
-        column.unique = len(values) == store.rows and bool(values[0] > BLANK)
-        column.distinct = len(values) - bool(values[0] == NULL)
+        column.unique = len(values) == store.rows and values.item(0) > BLANK
+        column.distinct = len(values) - (values.item(0) == NULL)
         if store.overflow:
             values = np.union1d(values[:ESTIMATE_SIZE], store.overflow[position])[:ESTIMATE_SIZE]
             _estimate(column, values, sweep.rows)
         elif sample.shape[1] < store.rows and column.in_table:
             asked = sample[position, column.rows[:_RECOUNTED]]
             column.in_table = (hashes.searchsorted(asked, "right") - hashes.searchsorted(asked)).tolist()
-        skipped = 0 if values[0] > BLANK else values.searchsorted(np.uint64(BLANK), "right")
-        column.smallest = values[skipped : skipped + KEY_SKETCH_SIZE].copy()
+        skipped = 0 if values.item(0) > BLANK else values.searchsorted(np.uint64(BLANK), "right")
+        column.smallest = values[skipped : skipped + KEY_SKETCH_SIZE].astype("<u8").view("<u4")[1::2].tobytes()
 
 
 def _estimate(column: Counts, smallest: Hashes, rows: int) -> None:

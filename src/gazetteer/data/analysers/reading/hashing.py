@@ -1,5 +1,6 @@
 """Keyed 64-bit hashes by published algorithms: XXH3 for text, and SplitMix64's finaliser for numbers."""
 
+from itertools import repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -42,7 +43,8 @@ def hash_texts(texts: list[pa.Array], secret: bytes) -> Hashes:
     """One row for each array. What stands in the place of a null is undefined."""
     seed, column = int.from_bytes(secret[8:16]), pa.chunked_array(texts)
     if len(column) <= _FEW_TEXTS:
-        hashes = np.array([xxh3_64_intdigest(text or b"", seed) for text in column.to_pylist()], np.uint64)
+        values = [text or b"" for text in column.to_pylist()] if column.null_count else column.to_pylist()
+        hashes = np.fromiter(map(xxh3_64_intdigest, values, repeat(seed)), np.uint64, len(values))
     else:
         import polars as pl
         import polars_hash

@@ -20,6 +20,7 @@ from gazetteer.data.formats.table import Table
 _SLICE_CELLS = 500_000
 _LEAST_SLICE_ROWS = 2048
 _EXACT_WIDTH = 25
+_MIN_MAX = pc.get_function("min_max")
 
 
 class Sweep:
@@ -49,7 +50,7 @@ class Sweep:
         self._add_extremes(cells, arrays)
         halved = cells.hashes >> 1
         row_hashes = mix(halved.sum(axis=0, keepdims=True))
-        self.hash_sums += np.append(halved.sum(axis=1), row_hashes.sum())
+        self.hash_sums += np.concatenate([halved.sum(axis=1), row_hashes.sum(axis=1)])
         self.store.add(cells.hashes, row_hashes)
         self.sampler.add(cells)
         self.rows += len(arrays[0])
@@ -58,13 +59,13 @@ class Sweep:
         numbers = cells.numbers
         totals = numbers.sum(axis=1)
         lows, highs = numbers.min(axis=1, initial=np.inf), numbers.max(axis=1, initial=-np.inf)
-        if len(holed := np.flatnonzero(~np.isfinite(totals))):
+        if len(holed := (~np.isfinite(totals)).nonzero()[0]):
             rest = numbers[holed]
-            self.nulls[holed] += np.count_nonzero(np.isnan(rest), axis=1)
-            unusable = ~np.isfinite(rest)
-            rest[unusable] = np.nan
+            missing = np.isnan(rest)
+            self.nulls[holed] += missing.sum(axis=1)
+            totals[holed] = np.where(missing, 0, rest).sum(axis=1)
+            rest[np.isinf(rest)] = np.nan
             lows[holed], highs[holed] = np.fmin.reduce(rest, axis=1), np.fmax.reduce(rest, axis=1)
-            totals[holed] = np.nansum(numbers[holed], axis=1)
         self.totals += totals
         np.fmin(self.lows, lows, out=self.lows)
         np.fmax(self.highs, highs, out=self.highs)
@@ -72,7 +73,8 @@ class Sweep:
     def _add_extremes(self, cells: Cells, arrays: list[pa.Array]) -> None:
         for position, text in cells.texts.items():
             ordered = arrays[position] if self.plans[position].kind == "integer" else text
-            low, high = pc.call_function("min_max", [ordered]).as_py().values()
+            ends = _MIN_MAX.call([ordered])
+            low, high = ends[0].as_py(), ends[1].as_py()
             if low is not None:
                 least, greatest = self.extremes.get(position, (low, high))
                 self.extremes[position] = min(least, low), max(greatest, high)

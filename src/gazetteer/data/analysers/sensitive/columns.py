@@ -46,13 +46,14 @@ _FITS: dict[str, Callable[[str], bool]] = {
 
 def find_sensitive(column: Column, labels: list[str], entity: Guess | None) -> Guess | None:
     hint = read_hint(column.plan.name)
-    if column.kind in ("boolean", "date", "timestamp"):
+    if column.plan.kind in ("boolean", "date", "timestamp"):
         return None
     values = column.examined
     if column.is_integral and (hint.kind or column.high >= 1e8):
-        values = [str(int(value)) for value in column.values_at(column.counts.rows[:_CHECKED]) if value is not None]
+        numbers = column.numbers_at(column.counts.rows[:_CHECKED])
+        values = [str(int(value)) for value in column.presented(numbers) if value is not None]
     if not values:
-        unreadable = column.kind == "binary" or not column.counts.distinct
+        unreadable = column.plan.kind == "binary" or not column.counts.distinct
         return _named(hint.kind, 0.5) if unreadable and hint.kind in (*_NOUNS, "person_name") else None
     return (
         _by_values(column, values, hint)

@@ -149,8 +149,10 @@ def mask(text: str, *, certain_only: bool = False) -> tuple[str, set[str]]:
         return f"[{kind}]"
 
     for detector in _DETECTORS:
-        if any(map(shape.__contains__, detector.triggers)):
-            text = detector.pattern.sub(replace, text)
+        for trigger in detector.triggers:
+            if trigger in shape:
+                text = detector.pattern.sub(replace, text)
+                break
     return text, kinds
 
 
