@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from pyarrow import parquet
 
 from gazetteer.core.home import Home
+from gazetteer.data.knowledge.editing import Edit, annotate
 from gazetteer.data.lineage.exports import export_catalog
 from gazetteer.data.lineage.importing import receive_events
 from gazetteer.data.lineage.view import lineage
@@ -117,6 +118,18 @@ def test_exports_hold_the_same_graph(shop, url, tmp_path):
         node.get("id"): node.findtext("{*}data[@key='path']").replace("\ufffd", "\x01") for node in tree.iter("{*}node")
     }
     assert {(paths[edge.get("source")], paths[edge.get("target")]) for edge in tree.iter("{*}edge")} == expected
+
+
+def test_triples_keep_every_tag_and_odd_column_names(home, tmp_path):
+    (tmp_path / "notes.csv").write_text("a b/ü,plain\n1,2\n3,4\n")
+    scan(home, [str(tmp_path / "notes.csv")])
+    text = 'Said "so"\\\nin two lines'
+    annotate(home, "notes.csv", Edit(description=text, add_tags=["gold", "new"], columns={"a b/ü": "Odd."}))
+    [file] = export_catalog(home, tmp_path / "catalog.nt").files
+    triples = rdflib.Graph().parse(file)
+    assert set(map(str, triples.objects(None, rdflib.DCAT.keyword))) == {"gold", "new"}
+    described = {str(node): str(said) for node, said in triples.subject_objects(rdflib.DCTERMS.description)}
+    assert described == {"urn:gazetteer:dataset:1": text, "urn:gazetteer:column:1:a%20b%2F%C3%BC": "Odd."}
 
 
 @pytest.mark.parametrize("path", ["", "/jobs", "/sensitive"])

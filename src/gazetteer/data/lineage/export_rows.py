@@ -1,9 +1,11 @@
-"""The catalog and its graph as plain rows, in batches, for every export."""
+"""The catalog and its graph as tables, in batches, for every export."""
 
+import json
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
-from sqlalchemy import Connection, Select, func, select
+import polars as pl
+from sqlalchemy import Connection, Select, Text, cast, func, select
 
 from gazetteer.data.analysers.profiles import sensitive_columns
 from gazetteer.data.knowledge.tables import annotations
@@ -13,6 +15,10 @@ from gazetteer.data.tables import datasets, readings
 
 Batch: TypeAlias = list[dict[str, Any]]
 _BATCH = 5000
+_TYPES: dict[str, Any] = {"int": pl.Int64, "float": pl.Float64, "time": pl.Float64, "str": pl.String}
+_TYPES |= {"bool": pl.Boolean, "list": pl.List(pl.String)}
+_COLUMNS = pl.List(pl.Struct(dict.fromkeys(("name", "type", "description"), pl.String)))
+_NOTHING = Declared()
 # A dataset that is gone is exported only if it connects others.
 _IS_EXPORTED = (datasets.c.state == "live") | datasets.c.id.in_(select(uses.c.dataset_id))
 _DESCRIBED = datasets.outerjoin(annotations).outerjoin(readings, readings.c.member_id == datasets.c.sample_member_id)
@@ -21,14 +27,24 @@ _DESCRIBED = datasets.outerjoin(annotations).outerjoin(readings, readings.c.memb
 class Table(NamedTuple):
     #: Each field's type: int, float, str, bool, list (of text), or time (Unix seconds).
     fields: dict[str, str]
-    batches: Callable[[Connection], Iterator[Batch]]
+    batches: Callable[[Connection], Iterator[Batch] | Iterator[pl.DataFrame]]
+
+    def frames(self, connection: Connection) -> Iterator[pl.DataFrame]:
+        for batch in self.batches(connection):
+            yield batch.select(*self.fields) if isinstance(batch, pl.DataFrame) else _frame(batch, self.fields)
+
+
+def _frame(batch: Batch, fields: dict[str, str]) -> pl.DataFrame:
+    return pl.DataFrame(
+        [pl.Series(name, [row[name] for row in batch], _TYPES[kind], strict=False) for name, kind in fields.items()]
+    )
 
 
 def _fields(text: str) -> dict[str, str]:
     return {name: kind or "str" for name, _, kind in (field.partition(":") for field in text.split())}
 
 
-def _batches(connection: Connection, query: Select[Any]) -> Iterator[Batch]:
+def _batches(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[Batch]:
     with connection.execute(query.execution_options(yield_per=_BATCH)) as result:
         names = list(result.keys())
         for rows in result.partitions():
@@ -47,7 +63,7 @@ def _datasets(connection: Connection) -> Iterator[Batch]:
         stated = declared(connection, [row["id"] for row in batch])
         for row in batch:
             said, owner, text = (
-                stated.get(row["id"], Declared()),
+                stated.get(row["id"], _NOTHING),
                 row.pop("source_owner"),
                 row.pop("source_description"),
             )
@@ -57,32 +73,36 @@ def _datasets(connection: Connection) -> Iterator[Batch]:
         yield batch
 
 
-def _columns(connection: Connection) -> Iterator[Batch]:
-    query = select(datasets.c.id, readings.c.columns, annotations.c.columns.label("written")).select_from(_DESCRIBED)
+def _columns(connection: Connection) -> Iterator[pl.DataFrame]:
+    """There are millions, so Polars unpacks them. Only those of which something more is known pass through Python."""
+    read, written = cast(readings.c.columns, Text).label("read"), annotations.c.columns.label("written")
+    query = select(datasets.c.id.label("dataset_id"), read, written).select_from(_DESCRIBED)
     for batch in _batches(connection, query.where(_IS_EXPORTED).order_by(datasets.c.id)):
-        ids = [row["id"] for row in batch]
-        stated, sensitive = declared(connection, ids), sensitive_columns(connection, ids)
-        rows = []
-        for dataset in batch:
-            said = {column.name: column.model_dump() for column in stated.get(dataset["id"], Declared()).columns}
-            for position, column in enumerate(dataset["columns"] or said.values()):
-                name = column["name"]
-                texts = (
-                    (dataset["written"] or {}).get(name),
-                    said.get(name, {}).get("description"),
-                    column.get("description"),
-                )
-                rows.append(
-                    {
-                        "dataset_id": dataset["id"],
-                        "position": position,
-                        "name": name,
-                        "type": column.get("type"),
-                        "description": next(filter(None, texts), None),
-                        "sensitive": sensitive.get(dataset["id"], {}).get(name),
-                    }
-                )
-        yield rows
+        ids = [row["dataset_id"] for row in batch]
+        stated = declared(connection, ids)
+        texts: dict[int, dict[str, Any]] = {}
+        for key, row in zip(ids, batch, strict=True):
+            said = {column.name: column for column in stated.get(key, _NOTHING).columns}
+            if row["read"] in (None, "[]"):
+                row["read"] = json.dumps([column.model_dump() for column in said.values()])
+            texts[key] = {name: column.description for name, column in said.items()} | (row["written"] or {})
+        yield (
+            _frame(batch, _fields("dataset_id:int read"))
+            .with_columns(pl.col("read").str.json_decode(_COLUMNS))
+            .with_columns(position=pl.int_ranges(pl.col("read").list.len()))
+            .filter(pl.col("read").list.len() > 0)
+            .explode("read", "position")
+            .unnest("read")
+            .pipe(_with_notes, "said", texts)
+            .pipe(_with_notes, "sensitive", sensitive_columns(connection, ids))
+            .with_columns(description=pl.coalesce(pl.col("said", "description").replace("", None)))
+        )
+
+
+def _with_notes(columns: pl.DataFrame, field: str, notes: dict[int, dict[str, Any]]) -> pl.DataFrame:
+    rows = [(key, name, note) for key, theirs in notes.items() for name, note in theirs.items()]
+    noted = pl.DataFrame(rows, {"dataset_id": pl.Int64, "name": pl.String, field: pl.String}, orient="row")
+    return columns.join(noted, ["dataset_id", "name"], "left", maintain_order="left")
 
 
 def _plain(query: Select[Any]) -> Callable[[Connection], Iterator[Batch]]:
