@@ -40,12 +40,13 @@ def find(connection: Connection, wanted: str | int, *, removed: bool = False) ->
         # Only now, so that the answer depends on the working folder as rarely as it can.
         local = os.path.expanduser(text)
         matches = _exact(connection, [os.path.abspath(local), os.path.realpath(local)])[:1] or matches
-    if not matches and removed:
-        matches = _removed(connection, text)
+    former = [] if matches else _removed(connection, text)
+    if removed:
+        matches = matches or former
     if not matches and text.isascii() and text.isdigit():
         return Found(dataset_by_id(connection, int(text[:30])))
     if not matches:
-        raise NotFoundError(_why_absent(connection, text))
+        raise NotFoundError(_why_absent(connection, text, former))
     if len(matches) > 1:
         shown = "".join(f"\n  {match.path}" for match in matches[:_SHOWN_CANDIDATES])
         more = "\n  and more" if len(matches) > _SHOWN_CANDIDATES else ""
@@ -62,8 +63,8 @@ def _removed(connection: Connection, text: str) -> list[Row[Any]]:
     return list(connection.execute(former.where(fits).limit(_MOST_CANDIDATES)))
 
 
-def _why_absent(connection: Connection, text: str) -> str:
-    if former := _removed(connection, text):
+def _why_absent(connection: Connection, text: str, former: list[Row[Any]]) -> str:
+    if former:
         return (
             f"{former[0].path} has been removed from the catalog. "
             f"What people wrote is kept: see `gazetteer data show {former[0].dataset_id}`."

@@ -2,10 +2,12 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, Select, delete, func, insert, select, update
+from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core.database import among
 from gazetteer.core.display import iso_time
@@ -220,18 +222,22 @@ def list_sources(home: Home, limit: int = 1000, offset: int = 0) -> Sources:
 
 def _described(connection: Connection, rows: list[Row[Any]]) -> list[Source]:
     ids = [row.id for row in rows]
-    by_source = select(datasets.c.source_id, func.count()).where(among(connection, datasets.c.source_id, ids))
-    by_source = by_source.group_by(datasets.c.source_id)
-    failed = by_source.join_from(members, datasets).where(is_wanted, members.c.error.is_not(None))
-    due = due_items(ANALYSE).with_only_columns(datasets.c.source_id, func.count(), maintain_column_froms=True)
-    live, not_data, unreadable, unread = (
-        dict(connection.execute(query).all())
-        for query in (
-            by_source.where(datasets.c.state == "live"),
-            by_source.with_only_columns(datasets.c.source_id, func.sum(datasets.c.members)).filter_by(state="skipped"),
-            failed.where(datasets.c.state == "live"),
-            due.where(among(connection, datasets.c.source_id, ids)).group_by(datasets.c.source_id),
-        )
+    # Only this count has a condition on the source, and its index alone answers it. With one, the others would fetch
+    # each entry through that index, which takes five times as long as one pass.
+    counted = select(datasets.c.source_id, func.count()).group_by(datasets.c.source_id)
+    live = Counter(dict(connection.execute(counted.where(among(connection, datasets.c.source_id, ids))).all()))
+    others = select(datasets.c.state, datasets.c.source_id, func.count(), func.sum(datasets.c.members))
+    not_data = {}
+    for state, source_id, count, files in connection.execute(
+        others.where(datasets.c.state != "live").group_by(datasets.c.state, datasets.c.source_id)
+    ):
+        live[source_id] -= count
+        if state == "skipped":
+            not_data[source_id] = files
+    failed = select(members.c.dataset_id).where(is_wanted, members.c.error.is_not(None))
+    unreadable = _by_source(connection, failed, datasets.c.state == "live")
+    unread = _by_source(
+        connection, due_items(ANALYSE).with_only_columns(members.c.dataset_id, maintain_column_froms=True)
     )
     scanning = held(connection, map(scan_lease, ids))
     return [
@@ -250,6 +256,15 @@ def _described(connection: Connection, rows: list[Row[Any]]) -> list[Source]:
         )
         for row in rows
     ]
+
+
+def _by_source(connection: Connection, entries: Select[Any], *conditions: ColumnElement[bool]) -> dict[int, int]:
+    """Counts rows of `dataset_id`. They are grouped first, so that the query starts from them."""
+    theirs = entries.add_columns(func.count().label("items")).group_by(members.c.dataset_id).subquery()
+    query = select(datasets.c.source_id, func.sum(theirs.c["items"])).join(theirs, theirs.c.dataset_id == datasets.c.id)
+    return {
+        key: int(count) for key, count in connection.execute(query.where(*conditions).group_by(datasets.c.source_id))
+    }
 
 
 def _state(row: Row[Any], is_scanning: bool) -> State:

@@ -1,5 +1,7 @@
 """A team's datasets, and how they are doing."""
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, select, union
@@ -17,8 +19,8 @@ from gazetteer.data.knowledge.teams import owners_of
 from gazetteer.data.knowledge.texts import line
 from gazetteer.data.monitors.evidence import IS_WATCHED, Evidence
 from gazetteer.data.tables import datasets, sources
-from gazetteer.data.teams.definitions import Team, stored_team
-from gazetteer.data.teams.membership import datasets_of
+from gazetteer.data.teams.definitions import Team
+from gazetteer.data.teams.membership import datasets_of, datasets_of_each
 from gazetteer.data.teams.tables import teams
 
 _TREND = 30
@@ -76,12 +78,9 @@ def list_teams(home: Home, *, limit: int = 100, offset: int = 0) -> Teams:
     named = union(select(teams.c.name), select(annotations.c.team).where(annotations.c.team.is_not(None)))
     with home.read() as connection:
         names = sorted(connection.scalars(named), key=str.casefold)
-    found = []
-    for name in names[offset : offset + limit]:
-        ids, _ = datasets_of(home, name)
-        with home.read() as connection:
-            found.append(_summary(connection, name, _shown(connection, ids)))
-    return Teams(total=len(names), teams=found)
+    theirs = {name: ids for name, (ids, _) in datasets_of_each(home, names[offset : offset + limit]).items()}
+    with home.read() as connection:
+        return Teams(total=len(names), teams=list(_summaries(connection, theirs)))
 
 
 def dashboard(home: Home, name: str, *, limit: int = 100, offset: int = 0) -> Dashboard:
@@ -89,7 +88,7 @@ def dashboard(home: Home, name: str, *, limit: int = 100, offset: int = 0) -> Da
     ids, problems = datasets_of(home, name)
     with home.read() as connection:
         shown = _shown(connection, ids)
-        summary = _summary(connection, name, shown)
+        [summary] = _summaries(connection, {name: ids})
         if not ids and summary.author is None:
             raise NotFoundError(f"There is no team '{name}'. `gazetteer teams list` shows them.")
         watching = select(func.count()).where(IS_WATCHED)
@@ -116,31 +115,34 @@ def _shown(connection: Connection, ids: set[int]) -> ColumnElement[bool]:
     return among(connection, datasets.c.id, ids) & is_present & datasets.c.successor_id.is_(None)
 
 
-def _summary(connection: Connection, name: str, shown: ColumnElement[bool]) -> TeamSummary:
-    stored = stored_team(connection, name)
-    by_source = select(datasets.c.source_id, func.count(), func.coalesce(func.sum(datasets.c.size), 0)).where(shown)
-    groups = connection.execute(by_source.group_by(datasets.c.source_id)).all()
-    counts = {source_id: count for source_id, count, _ in groups}
-    theirs = select(sources).where(among(connection, sources.c.id, counts.keys() - {None})).order_by("location")
-    failing = (
-        select(func.count()).select_from(datasets.join(monitors, IS_WATCHED)).where(shown, standing() == "failing")
-    )
-    return TeamSummary(
-        **(stored._asdict() if stored else {"name": name}),
-        total=sum(counts.values()),
-        size=int(sum(size for _, _, size in groups)),
-        failing=connection.execute(failing).scalar_one(),
-        sources=[
-            TeamSource(
-                id=source.id,
-                location=source.location,
-                reachable=source.error is None,
-                listed_at=iso_time(source.listed_at),
-                datasets=counts[source.id],
-            )
-            for source in connection.execute(theirs)
-        ],
-    )
+def _summaries(connection: Connection, members: dict[str, set[int]]) -> Iterator[TeamSummary]:
+    """The same few queries serve any number of teams."""
+    query = select(*datasets.c["id", "source_id", "size"]).where(_shown(connection, set().union(*members.values())))
+    shown = {key: (source_id, size or 0) for key, source_id, size in connection.execute(query)}
+    failures = select(monitors.c.subject_id).where(monitors.c.subject_type == "dataset", standing() == "failing")
+    failing = Counter(connection.scalars(failures))
+    known = connection.execute(select(*sources.c["id", "location", "error", "listed_at"]).order_by("location")).all()
+    defined = {team.name: team._asdict() for team in connection.execute(select(teams))}
+    for name, ids in members.items():
+        theirs = ids & shown.keys()
+        counts = Counter(shown[key][0] for key in theirs)
+        yield TeamSummary(
+            **defined.get(name, {"name": name}),
+            total=len(theirs),
+            size=sum(shown[key][1] for key in theirs),
+            failing=sum(failing[key] for key in theirs),
+            sources=[
+                TeamSource(
+                    id=source.id,
+                    location=source.location,
+                    reachable=source.error is None,
+                    listed_at=iso_time(source.listed_at),
+                    datasets=counts[source.id],
+                )
+                for source in known
+                if source.id in counts
+            ],
+        )
 
 
 def _dataset(connection: Connection, row: Row[Any], owner: str | None) -> TeamDataset:

@@ -49,17 +49,26 @@ def taken_by_rules(connection: Connection, team: Row[Any]) -> set[int]:
 def datasets_of(home: Home, name: str) -> tuple[set[int], list[str]]:
     """A team's datasets, and what is wrong with any of its searches."""
     name = line(name, "A team's name") or ""
+    return datasets_of_each(home, [name])[name]
+
+
+def datasets_of_each(home: Home, wanted: Collection[str]) -> dict[str, tuple[set[int], list[str]]]:
+    found: dict[str, tuple[set[int], list[str]]] = {name: (set(), []) for name in wanted}
     with home.read() as connection:
-        team = connection.execute(select(teams).filter_by(name=name)).first()
-        ids = set(connection.scalars(select(annotations.c.dataset_id).filter_by(team=name)))
-        ids |= taken_by_rules(connection, team) if team else set()
-    problems = []
-    for search in team.searches if team else ():
-        try:
-            ids.update(found_by(home, search))
-        except InputError as error:
-            problems.append(f"The search '{search}' no longer works: {error}")
-    return ids, problems
+        named = select(*annotations.c["team", "dataset_id"]).where(among(connection, annotations.c.team, wanted))
+        for name, key in connection.execute(named):
+            found[name][0].add(key)
+        defined = connection.execute(select(teams).where(among(connection, teams.c.name, wanted))).all()
+        for team in defined:
+            found[team.name][0].update(taken_by_rules(connection, team))
+    for team in defined:
+        ids, problems = found[team.name]
+        for search in team.searches:
+            try:
+                ids.update(found_by(home, search))
+            except InputError as error:
+                problems.append(f"The search '{search}' no longer works: {error}")
+    return found
 
 
 def dashboards_of(home: Home, ids: Collection[int]) -> dict[int, list[str]]:
