@@ -142,7 +142,10 @@ def test_mysql(lake):
         "CREATE TABLE log (n int PRIMARY KEY, t text) SELECT seq AS n, md5(seq) AS t FROM seq_1_to_20000",
         "ANALYZE TABLE log",
         f"CREATE USER reader@localhost IDENTIFIED BY '{PASSWORD}'",
-        "GRANT SELECT, SHOW VIEW, DELETE ON shop.* TO reader@localhost",
+        "CREATE VIEW only_selected AS SELECT `odd %`.*, amount, zip, CAST(zip AS BINARY) AS raw, day"
+        " FROM `odd %`, orders, customers",
+        "GRANT SELECT, DELETE ON shop.* TO reader@localhost",
+        "GRANT SHOW VIEW ON shop.big TO reader@localhost",
     ]
     configure(lake, sample_mb=0.25)
     with running_mysql() as (port, cursor):
@@ -163,6 +166,8 @@ def test_mysql(lake):
             "double",
             "int64",
         ]
+        more_types = {"amount": "decimal128(8, 2)", "zip": "string", "raw": "binary", "day": "date32[day]"}
+        assert types(show(lake.home, "only_selected")) == types(show(lake.home, "odd %")) | more_types
         assert (log.rows, log.reading.sampled) == (20000, True)
         with pytest.raises(ConnectionError, match="READ ONLY"), connect(parse_location(url)) as connection:
             connection.exec_driver_sql("DELETE FROM orders")
@@ -172,4 +177,4 @@ def test_mysql(lake):
         assert scan(lake.home).sources[0].error is None
     assert not any(PASSWORD.encode() in file.read_bytes() for file in lake.home.path.rglob("*") if file.is_file())
     assert scan(lake.home).sources[0].state == "unreachable"
-    assert len(lake.entries()) == 5
+    assert len(lake.entries()) == 6

@@ -25,6 +25,10 @@ SELECT sum(pg_relation_size(c.oid)), sum(greatest(c.reltuples, 0)) FROM pg_class
 WHERE c.oid = CAST(:name AS regclass) OR (c.relkind = 'r' AND c.oid IN (
   SELECT relid FROM pg_partition_tree(CAST(:name AS regclass))))
 """
+_MYSQL_COLUMNS = """
+SELECT column_name, data_type, column_type, numeric_precision, numeric_scale, column_comment
+FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = :name ORDER BY ordinal_position
+"""
 _MYSQL_SIZE = """
 SELECT data_length, table_rows FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = :name
 """
@@ -45,7 +49,8 @@ def open_server_table(place: Place, target: Target) -> Iterator[Table]:
     with connect(place) as connection, warnings.catch_warnings(action="ignore", category=SAWarning):
         inspector = sql.inspect(connection)
         try:
-            columns = inspector.get_columns(name, schema)
+            is_mysql_view = format == "mysql" and name in inspector.get_view_names()
+            columns = _view_columns(connection, name) if is_mysql_view else inspector.get_columns(name, schema)
         except NoSuchTableError:
             raise FileNotFoundError("the table is no longer there") from None
         fields = pa.schema((column["name"], _arrow_type(column["type"], format)) for column in columns)
@@ -72,6 +77,23 @@ def open_server_table(place: Place, target: Target) -> Iterator[Table]:
 
         table.batches = lambda: batches_of(table, chunks(), 2 * limits.sample_bytes, _typed)
         yield table
+
+
+def _view_columns(connection: sql.Connection, name: str) -> list[ReflectedColumn]:
+    """SQLAlchemy asks MySQL for SHOW CREATE, which a user who may only select from a view is refused."""
+    from sqlalchemy.dialects.mysql.base import ischema_names
+
+    columns: list[ReflectedColumn] = []
+    for column, kind, whole_type, precision, scale, comment in connection.execute(
+        sql.text(_MYSQL_COLUMNS), {"name": name}
+    ):
+        options = {
+            "decimal": {"precision": precision, "scale": scale},
+            "bigint": {"unsigned": "unsigned" in whole_type},
+        }.get(kind, {})
+        declared = ischema_names.get(kind, sql.types.NullType)(**options)
+        columns.append(ReflectedColumn(name=column, type=declared, nullable=True, default=None, comment=comment))
+    return columns
 
 
 def _identifiers(written: str) -> tuple[str, str]:
