@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import importlib.util
 import json
 import sqlite3
 from contextlib import closing
@@ -56,7 +57,10 @@ FILES = {
 OTHERS = ["t.parquet", "t.orc", "t.arrow", "t.avro", "book.xlsx", "app.sqlite#my table", "app.duckdb#towns"]
 #: DuckDB has no reader for these, or only in an extension that it would download.
 NOT_IN_DUCKDB = ("squeezed.csv.bz2", "t.orc", "t.arrow", "t.avro", "book.xlsx", "app.sqlite#my table")
-TOOLS = ("pandas", "Polars", "DuckDB")
+NOT_IN_SPARK = ("titled.csv", "footed.csv", "misnamed.csv", "t.arrow", "t.avro", "book.xlsx", *OTHERS[-2:])
+LEFT_OUT = {"DuckDB": NOT_IN_DUCKDB, "PySpark": NOT_IN_SPARK}
+#: PySpark is too large to ask of every developer. It needs Java.
+TOOLS = ("pandas", "Polars", "DuckDB", *["PySpark"] * bool(importlib.util.find_spec("pyspark")))
 
 
 def write_others(lake):
@@ -83,7 +87,9 @@ def write_others(lake):
 def scanned(tmp_path_factory):
     lake = tmp_path_factory.mktemp("lake")
     files = FILES | {"dated.csv": b"31.01.2024;4\n13.02.2024;5\n14.02.2024;6\n", "mixed/latest.csv": b"other\nx\n"}
+    files["spelled.csv"] = b"at,on\n1/31/2024 3:04:05 PM,3 Feb 2024\n2/1/2024 11:00:00 AM,14 March 2024\n"
     for day in range(1, 5):
+        files[f"alike/2024-01-0{day}.csv"] = f"kind;price\na;{day},5\n".encode()
         files[f"daily/day={day:02}.01.2024/part.csv"] = (
             f"n,kind\n{day},a\n" if day < 3 else f"n,kind,new\n{day},a,b\n"
         ).encode()
@@ -103,13 +109,20 @@ def run(profile, tool):
         with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
             return database.sql(code).pl()
     names = {}
+    if tool == "PySpark":
+        from pyspark.sql import SparkSession
+
+        local = {"spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1", "spark.ui.enabled": False}
+        SparkSession.builder.master("local[1]").config(map=local).getOrCreate()
+        exec(code, names)
+        return pl.DataFrame([row.asDict() for row in names["df"].collect()])
     exec(code, names)
     return pl.from_pandas(names["df"]) if tool == "pandas" else names["df"]
 
 
 @pytest.mark.parametrize(
     ("name", "tool"),
-    [(name, tool) for name in [*FILES, *OTHERS] for tool in TOOLS if tool != "DuckDB" or name not in NOT_IN_DUCKDB],
+    [(name, tool) for name in [*FILES, *OTHERS] for tool in TOOLS if name not in LEFT_OUT.get(tool, ())],
 )
 def test_the_code_reads_what_was_written(scanned, name, tool):
     assert run(show(scanned, name), tool).to_dicts() == ROWS
@@ -122,6 +135,24 @@ def test_written_dates_and_a_missing_header(scanned, tool):
 
 
 @pytest.mark.parametrize("tool", TOOLS)
+def test_clocks_and_names_of_months(scanned, tool):
+    frame = run(show(scanned, "spelled.csv"), tool)
+    assert list(map(str, frame["at"])) == ["2024-01-31 15:04:05", "2024-02-01 11:00:00"]
+    assert frame["on"].cast(pl.Date).to_list() == [date(2024, 2, 3), date(2024, 3, 14)]
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_cluster_of_alike_members_names_their_files(scanned, tool):
+    frame = run(show(scanned, "alike"), tool).sort("price")
+    assert frame["price"].to_list() == [1.5, 2.5, 3.5, 4.5]
+    assert frame["_file"][0].endswith("/alike/2024-01-01.csv")
+
+
+def test_spark_reads_one_member_where_it_would_mix_up_columns(scanned):
+    assert "One member" in show(scanned, "daily").code[-1].code
+
+
+@pytest.mark.parametrize("tool", TOOLS[:3])
 def test_a_cluster_is_read_whole_but_never_with_a_stranger(scanned, tool):
     frame = run(show(scanned, "daily"), tool).sort("n")
     assert frame.select("n", "new").rows() == [(1, None), (2, None), (3, "b"), (4, "b")]

@@ -2,6 +2,7 @@ import sqlite3
 from contextlib import closing
 
 import fsspec
+import polars as pl
 import pytest
 
 from gazetteer.core.errors import InputError
@@ -67,3 +68,22 @@ def test_a_bucket_that_cannot_be_listed_says_so(lake, s3, rest):
         scan(lake.home, [f"s3://{rest}"], options={"endpoint_url": s3[0]})
     assert "secret" not in str(raised.value).replace("secret access key", "")
     assert list_sources(lake.home).total == 0
+
+
+@pytest.mark.services
+@pytest.mark.parametrize("tool", ["pandas", "Polars"])
+def test_a_profiles_code_reads_from_the_store_that_was_scanned(lake, s3, monkeypatch, tool):
+    endpoint, client = s3
+    client.pipe({f"lake/coded/{path}": ORDERS.encode() for path in days(1, 3)})
+    client.pipe_file("lake/coded/one.parquet", pl.DataFrame({"n": [1, 2]}).to_pandas().to_parquet())
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", S3_KEY)
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", S3_SECRET)
+    monkeypatch.setitem(fsspec.config.conf, "s3", {})
+    scan(lake.home, ["s3://lake/coded"], options={"endpoint_url": endpoint, "key": S3_KEY, "secret": S3_SECRET})
+    for name, rows in (("sales", 6), ("one.parquet", 2)):
+        code = {snippet.tool: snippet.code for snippet in show(lake.home, name).code}
+        # First, so that wrong code is never run against another store.
+        assert all(endpoint.removeprefix("http://") in each and S3_SECRET not in each for each in code.values())
+        names = {}
+        exec(code[tool], names)
+        assert len(names["df"]) == rows

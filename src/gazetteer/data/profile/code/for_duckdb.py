@@ -27,6 +27,10 @@ def duckdb_code(recipe: Recipe) -> str | None:
         lines.append("-- If DuckDB refuses a byte, load its extension `encodings`, and say 'CP1252'.")
     elif encoding and encoding not in _BUILT_IN:
         lines.append("-- Install and load DuckDB's extension `encodings` first.")
+    if endpoint := recipe.s3_options.get("endpoint_url"):
+        scheme, _, host = endpoint.rstrip("/").rpartition("://")
+        told = {"s3_endpoint": host, "s3_use_ssl": scheme != "http", "s3_url_style": "path"}
+        lines += [f"SET {setting} = {text(value)};" for setting, value in told.items()]
     return "\n".join([*lines, f"{query};"])
 
 
@@ -124,5 +128,6 @@ def _conversions(recipe: Recipe) -> list[str]:
         conversions.append(f"TRY_CAST({value} AS {kind}) AS {name(column)}")
     for column, format in recipe.date_formats.items():
         to_date = "::DATE" * recipe.columns[column].startswith("date")
-        conversions.append(f"try_strptime({name(column)}, {text(format)}){to_date} AS {name(column)}")
+        formats = [format, format.replace("%B", "%b")] if "%B" in format else format
+        conversions.append(f"try_strptime({name(column)}, {text(formats)}){to_date} AS {name(column)}")
     return conversions

@@ -2,7 +2,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
-from gazetteer.data.profile.code.python import Code, call, json_records, opened, program
+from gazetteer.data.profile.code.python import Code, call, delta_options, json_records, opened, program
 from gazetteer.data.profile.code.recipe import FILE_COLUMN, Recipe
 from gazetteer.data.profile.code.sql import database_table
 
@@ -33,7 +33,7 @@ def _frame(recipe: Recipe, path: Code) -> str | None:
             return call("pd.json_normalize", json_records(recipe, path))
         case "sqlite" | "duckdb" | "postgresql" | "mysql":
             return _table(recipe)
-    source = opened(recipe, path, "rb") if recipe.compression else path
+    source = opened(recipe, path, "rb") if recipe.compression or recipe.s3_options else path
     is_stream = recipe.details.get("layout") == "stream"
     return {
         "parquet": call("pd.read_parquet", source),
@@ -42,7 +42,7 @@ def _frame(recipe: Recipe, path: Code) -> str | None:
         if is_stream
         else call("pd.read_feather", source),
         "avro": call("pd.DataFrame", call("fastavro.reader", opened(recipe, path, "rb"))),
-        "delta": call("deltalake.DeltaTable", path) + ".to_pandas()",
+        "delta": call("deltalake.DeltaTable", path, storage_options=delta_options(recipe)) + ".to_pandas()",
     }.get(recipe.format)
 
 
@@ -55,7 +55,8 @@ def _table(recipe: Recipe) -> str:
 
 
 def _csv(recipe: Recipe, path: Code) -> Code:
-    dialect, formats = recipe.dialect, recipe.date_formats
+    dialect = recipe.dialect
+    formats = {name: "mixed" if "%B" in format else format for name, format in recipe.date_formats.items()}
     dates = [name for name, kind in recipe.columns.items() if kind.startswith(("date", "timestamp"))]
     options = _grid(recipe)
     if dialect.get("ragged") and not options["usecols"]:

@@ -1,7 +1,7 @@
 import re
 from functools import partial
 
-from gazetteer.data.profile.code.python import Code, call, json_records, opened, program
+from gazetteer.data.profile.code.python import Code, call, delta_options, json_records, opened, program
 from gazetteer.data.profile.code.recipe import FILE_COLUMN, Recipe
 from gazetteer.data.profile.code.sql import database_table
 
@@ -25,7 +25,7 @@ def _source(recipe: Recipe, path: Code) -> Code:
     """Polars reads a plain UTF-8 file by its name, and takes brackets and stars in one for a glob."""
     if recipe.encoding:
         return Code(opened(recipe, path, "rt") + ".read().encode()")
-    by_name = not recipe.compression and not re.search(r"[\[*?\ud800-\udfff]", recipe.path)
+    by_name = not (recipe.compression or recipe.s3_options) and not re.search(r"[\[*?\ud800-\udfff]", recipe.path)
     return path if by_name else Code(opened(recipe, path, "rb") + ".read()")
 
 
@@ -50,7 +50,7 @@ def _frame(recipe: Recipe, path: Code) -> str | None:
             "pl.DataFrame", call("fastavro.reader", opened(recipe, path, "rb")), infer_schema_length=_ALL_ROWS
         ),
         "orc": call("pl.from_arrow", call("pyarrow.orc.read_table", opened(recipe, path, "rb"))),
-        "delta": call("pl.read_delta", path),
+        "delta": call("pl.read_delta", path, storage_options=delta_options(recipe)),
     }.get(recipe.format)
 
 

@@ -55,6 +55,14 @@ def opened(recipe: Recipe, path: Code, mode: str) -> Code:
     return call(f"{_MODULES[recipe.compression]}.open" if recipe.compression else "open", path, mode, **text)
 
 
+def delta_options(recipe: Recipe) -> dict[str, str]:
+    """Delta's readers do not go through fsspec."""
+    options = {"skip_signature": "true"} if recipe.s3_options.get("anon") else {}
+    if endpoint := recipe.s3_options.get("endpoint_url"):
+        options |= {"endpoint_url": endpoint, "allow_http": str(endpoint.startswith("http:")).lower()}
+    return options
+
+
 def json_records(recipe: Recipe, path: Code) -> Code:
     return Code(
         call("json.load", opened(recipe, path, "rt")) + "".join(f"[{literal(key)}]" for key in recipe.records_path)
@@ -74,6 +82,9 @@ def program(recipe: Recipe, imports: str, read: Callable[[Code], list[str] | Non
             listing = Code(f"{scheme} + file.path for file in {call('fsspec.open_files', recipe.pattern)}")
         body = f"parts = []\nfor path in sorted({listing}):\n{textwrap.indent(body, '    ')}\n{combine}"
     used = {function.rpartition(".")[0] for function in _FUNCTIONS if f"{function}(" in body}
+    if recipe.s3_options and recipe.format != "delta":
+        body = f'fsspec.config.conf["s3"] = {literal(recipe.s3_options)}\n{body}'
+        used.add("fsspec")
     note = [f"# {recipe.note}"] if recipe.note else []
     return "\n".join([*(f"import {module}" for module in sorted(used)), imports, "", *note, body])
 

@@ -2,14 +2,14 @@
 
 import glob
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
 from gazetteer.data.paths import on_disk
-from gazetteer.data.tables import datasets, is_wanted, members, readings, skipped_files
+from gazetteer.data.tables import datasets, is_wanted, members, readings, skipped_files, sources
 
 FILE_COLUMN = "_file"
 _JOINABLE_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "orc", "arrow", "avro")
@@ -30,10 +30,21 @@ class Recipe:
     details: dict[str, Any]
     #: A glob for all of a cluster's members, where one fits them and no others.
     pattern: str | None = None
+    #: The newest member, where the members under `pattern` do not all have just `columns`, in that order.
+    newest: "Recipe | None" = None
     #: What the code leaves out, if anything.
     note: str | None = None
     #: The columns that have nulls, where that is known.
     incomplete: frozenset[str] | None = None
+    #: The source's options, which hold no secrets.
+    options: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def s3_options(self) -> dict[str, Any]:
+        """As s3fs takes them. Without its endpoint, a tool would ask Amazon for a bucket of the same name."""
+        given = self.options if self.path.startswith("s3://") else {}
+        options = {"endpoint_url": given.get("endpoint_url"), "anon": given.get("anon") == "true"}
+        return {name: value for name, value in options.items() if value}
 
     @property
     def is_remote(self) -> bool:
@@ -117,6 +128,7 @@ class Recipe:
 
     @property
     def date_formats(self) -> dict[str, str]:
+        """As for `strptime`, except that `%B` also stands for a month's short name."""
         formats = self.dialect.get("date_formats", {})
         return {name: format for name, format in formats.items() if self.columns.get(name, "string") != "string"}
 
@@ -142,6 +154,7 @@ def recipe_for(
         rows=member.rows,
         details=member.details,
         incomplete=incomplete,
+        options=connection.scalar(select(sources.c.options).where(sources.c.id == dataset.source_id)) or {},
     )
     return _for_cluster(connection, dataset, recipe) if whole_cluster else recipe
 
@@ -163,6 +176,7 @@ def _for_cluster(connection: Connection, cluster: Row[Any], newest: Recipe) -> R
     return replace(
         newest,
         pattern=pattern,
+        newest=newest if any(list(other.columns) != list(columns) for other in others) else None,
         columns=columns,
         rows=None,
         incomplete=None,
