@@ -121,6 +121,19 @@ def test_a_dataset_that_is_gone_or_out_of_reach_fails(home, lake):
     assert lake.failing() == {"Size": "It is gone from its source."}
 
 
+def test_a_source_that_is_down_fails_the_check_though_nothing_in_it_is_monitored(home, lake, cli):
+    lake.write("notes.csv", "a\n1\n")
+    lake.scan(list_only=True)
+    lake.folder.rename(lake.folder.with_name("away"))
+    down = cli("check")
+    assert (down.code, f"Reachability, {lake.folder}" in down.out) == (1, True)
+    lake.folder.with_name("away").rename(lake.folder)
+    assert [cli("check", "--no-scan").code, cli("check").code] == [1, 0]
+    cli("data", "sources", "remove", lake.folder)
+    cli("check")
+    assert list_monitors(home, subject_type="source").total == 0
+
+
 def test_values_are_for_those_who_may_see_them(home, lake):
     def write(top):
         rows = "".join(f"{top - n},user{n}@example.org\n" for n in range(40))

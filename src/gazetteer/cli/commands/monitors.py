@@ -24,7 +24,7 @@ def check(
         list[str] | None, typer.Argument(metavar="[PATH...]", help="Only these datasets' monitors.")
     ] = None,
     team: Annotated[str | None, typer.Option(help="Only the monitors of this team's datasets.")] = None,
-    scan: Annotated[bool, typer.Option(help="First scan the sources of the monitored datasets.")] = True,
+    scan: Annotated[bool, typer.Option(help="First list the sources again.")] = True,
 ) -> None:
     """Check the monitors and send their alerts. Exits 1 if one fails that is not muted."""
     from gazetteer.wiring.monitors.checking import check
@@ -55,7 +55,9 @@ def list_monitors(
 @monitors.command()
 def add(
     kind: Annotated[str, typer.Argument(help=", ".join(KINDS) + ".")],
-    subject: Annotated[str, typer.Argument(help="A dataset's path, an outlet, or a saved query's name.")] = "",
+    subject: Annotated[
+        str, typer.Argument(help="A dataset's path, a source, an outlet, or a saved query's name.")
+    ] = "",
     column: Annotated[str, typer.Option(help="For null_share, value_range and distribution.")] = "",
     low: Annotated[str | None, typer.Option("--min", help="The least, as in 1000 or 20MB.")] = None,
     high: Annotated[str | None, typer.Option("--max", help="The most, as in 1000, 20MB, 5% or 26h.")] = None,

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from gazetteer.core import display
 from gazetteer.core.errors import InputError
 
-SubjectType: TypeAlias = Literal["dataset", "outlet", "query", "gazetteer"]
+SubjectType: TypeAlias = Literal["dataset", "source", "outlet", "query", "gazetteer"]
 State: TypeAlias = Literal["failing", "waiting", "ok"]
 Unit: TypeAlias = Literal["hours", "bytes", "count", "share", "value"]
 
@@ -39,6 +39,7 @@ KINDS = {
         "dataset", "Value range", "value", has_low=True, per_column=True, adapts=True, sees_values=True
     ),
     "distribution": Kind("dataset", "Distribution shift", "share", per_column=True, adapts=True, sees_values=True),
+    "unreachable": Kind("source", "Reachability", automatic=True),
     "silent": Kind("outlet", "Silence", "hours", automatic=True),
     "blocked": Kind("outlet", "Blocking", automatic=True),
     "surge": Kind("query", "Surge", "count"),

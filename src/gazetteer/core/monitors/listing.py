@@ -16,7 +16,12 @@ from gazetteer.core.monitors.watching import Measure
 
 #: The `muted_until` of a mute without an end: the last day of 9999.
 FOREVER = 253_402_214_400.0
-_PAGES = {"dataset": "/data/datasets/{}", "outlet": "/news/outlets/{}", "query": "/news/saved/{}"}
+_PAGES = {
+    "dataset": "/data/datasets/{}",
+    "source": "/data/sources/{}",
+    "outlet": "/news/outlets/{}",
+    "query": "/news/saved/{}",
+}
 
 
 class Point(Model):

@@ -1,5 +1,7 @@
 """Brings what monitors judge up to date."""
 
+from collections.abc import Collection
+
 from sqlalchemy import select
 from sqlalchemy.sql import ColumnElement
 
@@ -14,11 +16,8 @@ from gazetteer.data.tables import datasets, members
 _SMALL_BYTES = 5_000_000
 
 
-def rescan_watched(home: Home, which: ColumnElement[bool], progress: Progress) -> None:
-    """Lists again the sources of the chosen monitors' datasets."""
-    query = select(datasets.c.source_id).distinct().join(monitors, IS_WATCHED)
-    with home.read() as connection:
-        ids = connection.scalars(query.where(which, datasets.c.source_id.is_not(None))).all()
+def rescan(home: Home, ids: Collection[int], progress: Progress) -> None:
+    """Lists these sources again."""
     if ids:
         from gazetteer.core.step_runner import run_step
         from gazetteer.data.analysis import UNPACK

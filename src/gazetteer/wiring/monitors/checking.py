@@ -16,8 +16,10 @@ from gazetteer.core.monitors.tables import monitors
 from gazetteer.core.monitors.watching import Concerned
 from gazetteer.core.progress import Progress, silent
 from gazetteer.core.viewer import OWNER, Viewer
+from gazetteer.data import tables
 from gazetteer.data.lookup import find
-from gazetteer.data.monitors.reading import read_watched, rescan_watched
+from gazetteer.data.monitors.reading import read_watched, rescan
+from gazetteer.data.monitors.sources import SourceWatcher
 from gazetteer.data.monitors.watcher import DatasetWatcher
 from gazetteer.data.teams.membership import datasets_of
 from gazetteer.news.monitors import OutletWatcher, QueryWatcher
@@ -39,6 +41,7 @@ class _CataloguedOutlets(OutletWatcher):
 
 WATCHERS: Watchers = {
     "dataset": DatasetWatcher(),
+    "source": SourceWatcher(),
     "outlet": _CataloguedOutlets(),
     "query": QueryWatcher(),
     "gazetteer": OwnWatcher(),
@@ -64,8 +67,8 @@ def check(
     """All monitors, or those of some datasets or of a team. With `scan`, their sources are listed again first."""
     mirror_news(home)
     if scan:
-        rescan_watched(home, _chosen(home, datasets, team), progress)
-    which = _chosen(home, datasets, team)
+        rescan(home, _chosen(home, datasets, team)[1], progress)
+    which, _ = _chosen(home, datasets, team)
     judge(home, which, progress, patiently=True)
     deliver(home, at_once=True)
     with home.read() as connection:
@@ -84,10 +87,14 @@ def values_for(connection: Connection, viewer: Viewer) -> Callable[[Row[Any]], b
     return lambda row: WATCHERS[row.subject_type].shows_values(connection, viewer, row.subject_id, row.column)
 
 
-def _chosen(home: Home, datasets: Sequence[str], team: str | None) -> ColumnElement[bool]:
-    """A pipeline must not pass because it named something that has no monitors."""
+def _chosen(home: Home, datasets: Sequence[str], team: str | None) -> tuple[ColumnElement[bool], Sequence[int]]:
+    """The monitors to check, and the sources behind them.
+
+    A pipeline must not pass because it named something that has no monitors.
+    """
     if not datasets and team is None:
-        return true()
+        with home.read() as connection:
+            return true(), connection.scalars(select(tables.sources.c.id)).all()
     groups = {} if team is None else {f"the team {team!r}": datasets_of(home, team)[0]}
     with home.read() as connection:
         for wanted in datasets:
@@ -98,4 +105,10 @@ def _chosen(home: Home, datasets: Sequence[str], team: str | None) -> ColumnElem
         for name, ids in groups.items():
             if watched.isdisjoint(ids):
                 raise InputError(f"There are no monitors on {name}. `gazetteer monitors suggest` proposes some.")
-        return of_datasets & among(connection, monitors.c.subject_id, set().union(*groups.values()))
+        ids, entry = set().union(*groups.values()), tables.datasets.c
+        holding = (
+            select(entry.source_id).distinct().where(among(connection, entry.id, ids), entry.source_id.is_not(None))
+        )
+        source_ids = connection.scalars(holding).all()
+        of_sources = (monitors.c.subject_type == "source") & among(connection, monitors.c.subject_id, source_ids)
+        return of_datasets & among(connection, monitors.c.subject_id, ids) | of_sources, source_ids
