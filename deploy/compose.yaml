@@ -17,6 +17,7 @@ services:
   gazetteer:
     <<: *gazetteer
     ports: ["127.0.0.1:8000:8000"]
+    env_file: [{path: gazetteer.env, required: false}]
     environment:
       GAZETTEER_ADMIN_PASSWORD: ${GAZETTEER_ADMIN_PASSWORD:?run make up}
       GAZETTEER_METRICS_TOKEN: ${GAZETTEER_METRICS_TOKEN:?run make up}

@@ -1,6 +1,8 @@
 COMPOSE ?= docker compose
 SECRETS := GAZETTEER_ADMIN_PASSWORD GAZETTEER_METRICS_TOKEN GRAFANA_ADMIN_PASSWORD POSTGRES_PASSWORD
-DEPLOYMENT = $(COMPOSE) --file deploy/compose.yaml --env-file deploy/.env $(if $(PROFILE),--env-file deploy/$(PROFILE).env)
+# Compose would look for ./lake in deploy/, and take a bare name for a volume's.
+MOUNTED = $(if $(filter-out /% ~%,$(firstword $(DATA))),DATA="$(CURDIR)/$(DATA)")
+DEPLOYMENT = $(MOUNTED) $(COMPOSE) --file deploy/compose.yaml --env-file deploy/.env $(if $(PROFILE),--env-file deploy/$(PROFILE).env)
 
 .PHONY: up down logs
 

@@ -28,7 +28,7 @@ pytestmark = pytest.mark.services
 @pytest.fixture
 def compose(tmp_path):
     """Reads the compose file as `make up` would have it read."""
-    shutil.copytree(DEPLOY, tmp_path / "deploy", ignore=shutil.ignore_patterns(".env"))
+    shutil.copytree(DEPLOY, tmp_path / "deploy", ignore=shutil.ignore_patterns(".env", "gazetteer.env"))
     clean = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
 
     def read(*variables):
@@ -85,6 +85,17 @@ def test_the_cluster_profile_joins_the_servers_and_publishes_none_of_them(compos
         *services["postgres"]["networks"],
         *services["opensearch"]["networks"],
     }
+
+
+@pytest.mark.parametrize("given", ["lake", "./my lake", "~/lake"])
+def test_data_is_a_folder_as_seen_from_where_make_runs(compose, tmp_path, given):
+    [mount] = [mount for mount in compose(f"DATA={given}")["gazetteer"]["volumes"] if mount["target"] == "/data"]
+    assert (mount["type"], Path(mount["source"])) == ("bind", tmp_path / given.removeprefix("~/"))
+
+
+def test_further_settings_reach_the_server(compose, tmp_path):
+    (tmp_path / "deploy/gazetteer.env").write_text("GAZETTEER_CONTACT=desk@paper.example\n")
+    assert compose()["gazetteer"]["environment"]["GAZETTEER_CONTACT"] == "desk@paper.example"
 
 
 def test_the_systemd_unit_is_valid(tmp_path):
