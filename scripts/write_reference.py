@@ -8,6 +8,7 @@ import typer.main
 
 from gazetteer.cli.main import application
 from gazetteer.core.settings import Settings
+from gazetteer.wiring.searches import CONTROLS
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -19,6 +20,9 @@ counted and listed); 2 for bad usage or input; and 1 otherwise. `gazetteer --ins
 
 `make docs` writes this page from the code.
 """
+
+#: Every view of the news dashboard takes these, so they are listed once.
+SEARCH = {"query", "saved", *(control.name for control in CONTROLS)}
 
 SETTINGS_INTRODUCTION = """# Settings
 
@@ -45,18 +49,25 @@ def _placeholder(argument) -> str:
     return name if argument.required else f"[{name}]"
 
 
+def _described(command, parameters) -> list[str]:
+    records = [parameter.get_help_record(typer.Context(command)) for parameter in parameters if parameter.help]
+    return [f"- `{usage}` {' '.join(text.split())}".rstrip() for usage, text in records]
+
+
 def commands_page() -> str:
-    lines = [COMMANDS_INTRODUCTION]
+    lines, shared = [COMMANDS_INTRODUCTION], []
     for words, command in commands():
-        context = typer.Context(command)
         own = [p for p in command.params if p.name not in ("home", "as_json") and not getattr(p, "hidden", False)]
         arguments = [_placeholder(parameter) for parameter in own if parameter.param_type_name == "argument"]
         lines += [f"### `{' '.join([*words, *arguments])}`\n", command.help.replace("\b\n", "").strip() + "\n"]
-        records = [parameter.get_help_record(context) for parameter in own if parameter.help]
-        described = [f"- `{usage}` {' '.join(text.split())}".rstrip() for usage, text in records]
+        described = _described(command, own)
+        if {parameter.name for parameter in own} >= SEARCH:
+            shared = _described(command, [parameter for parameter in own if parameter.name in SEARCH])
+            described = [line for line in described if line not in shared]
+            described.append("- The [query and its controls](#a-news-query-and-its-controls).")
         if described:
             lines.append("\n".join(described) + "\n")
-    return "\n".join(lines)
+    return "\n".join([*lines, "### A news query and its controls\n", *shared, ""])
 
 
 def settings_page() -> str:
