@@ -6,7 +6,7 @@ import typer
 from gazetteer.cli.groups import app
 from gazetteer.cli.output import emit, note, table
 from gazetteer.cli.session import open_home
-from gazetteer.core.display import moment
+from gazetteer.core.display import MISSING, moment
 
 if TYPE_CHECKING:
     from gazetteer.core.access.users import User
@@ -115,5 +115,5 @@ def _ask_password() -> str:
 
 
 def _table(listed: list["User"]) -> str:
-    rows = [(u.name, u.role, ", ".join(u.teams) or None, u.signs_in_with, moment(u.signed_in_at)) for u in listed]
+    rows = [(u.name, u.role, ", ".join(u.teams) or MISSING, u.signs_in_with, moment(u.signed_in_at)) for u in listed]
     return table(["user", "role", "teams", "signs in with", "last sign-in"], rows)
