@@ -31,7 +31,8 @@ def fill_catalog(home: Home, count: int) -> pl.DataFrame:
     Returns the last batch of entries, to make queries of.
     """
     with home.write() as connection:
-        locations = [{"id": FIRST_ID + n, "location": f"s3://lake-{n}", "kind": "store"} for n in range(SOURCES)]
+        # Folders that do not exist: a scan of a made-up bucket would contact its provider.
+        locations = [{"id": FIRST_ID + n, "location": f"/generated/lake-{n}", "kind": "local"} for n in range(SOURCES)]
         connection.execute(insert(sources), locations)
     for start in range(0, count, _BATCH):
         entries = entries_from(start, min(_BATCH, count - start))
@@ -89,7 +90,7 @@ def entries_from(start: int, count: int) -> pl.DataFrame:
     )
     named = frame.with_columns(name=pl.format("{}.{}", "stem", "format"))
     return named.with_columns(
-        path=pl.format("s3://lake-{}/{}/{}/{}", pl.col("source_id") - FIRST_ID, "folder", "id", "name")
+        path=pl.format("/generated/lake-{}/{}/{}/{}", pl.col("source_id") - FIRST_ID, "folder", "id", "name")
     )
 
 

@@ -1,64 +1,72 @@
-"""Every page, every API route that reads, and the commands, on the demo, on a large home and on one ten times larger.
+"""Every page, API route and command, on the demo, on a large home and on one ten times larger.
 
 The large homes are the demo's, with generated articles and catalog entries added. Each request is timed at its first
 use on those rows, so nothing comes from a cache. The word asked for is the commonest, in a tenth of all articles.
+The workload fails if a route or a command is left out.
 """
 
-import re
 import shutil
+import statistics
+import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import httpx
-
 from benchmarks.catalog_entries import fill_catalog
 from benchmarks.harness import Bench
+from benchmarks.tour.commands import time_commands
+from benchmarks.tour.props import props
+from benchmarks.tour.reading import read_everything
+from benchmarks.tour.visitor import Visitor
+from benchmarks.tour.writing import change_everything
 from gazetteer.core.home import Home
-from gazetteer.demo.articles import generate_articles, vocabulary
+from gazetteer.demo.articles import generate_articles
 from gazetteer.demo.sample_home import sample_home
+from gazetteer.demo.site_server import SiteServer
 from gazetteer.news.importing import import_frames
-from gazetteer.web.news.panels import PANELS
 from tests.support.routes import every_route
 
 _ARTICLES_PER_ENTRY = 10
 _DAYS = 3650
-_COMMANDS = """
---help; status; check; settings; snapshots; monitors list; monitors alerts; monitors suggest {path}; teams list
-teams show Finance; users list; data list; data search {word}; data show {path}; data related {path}
-data lineage {path}; data impact {path}; data history {path}; data jobs; data logs; data reviews; data sensitive-flows
-data cluster show warehouse/orders; data cluster members warehouse/orders; data sources list; data scan {lake}
-data annotate {path} --tag timed; data gc; data export {out}.nt; data export {out}; news outlets
-news outlet Tagesanker; news sitemaps Tagesanker; news set-aside; news articles {word}; news trend {word}
-news compare {word} --vs flood; news top-outlets {word}; news heat-map {word}; news places {word}; news words {word}
-news distinctive-words {word}; news peaks {word}; news storylines {word}; news copies {word}; news coverage {word}
-news rising; news freeze {word} --name timed; news export {out}.parquet; news export {out}.csv
-news edit outlet-0.example --country FR; news remove outlet-1.example --yes; backup {out}.zip; reindex
-"""
+_KINDS = {"reading routes": ("GET",), "writing routes": ("POST", "PUT", "PATCH", "DELETE"), "commands": ("gazetteer",)}
+#: Their time is the identity provider's.
+_LEFT_OUT = {"GET /sign-in/provider", "GET /sign-in/callback"}
 
 
 def run(bench: Bench) -> None:
-    large = bench.size(2_000, 10_000)
+    large = bench.size(1_000, 10_000)
     sizes = (0, large, 10 * large)
     columns = [_times(bench, entries) for entries in sizes]
     print(f"  Milliseconds on the demo, and with {sizes[1]:,} and {sizes[2]:,} entries and ten articles for each.")
+    for kind, starts in _KINDS.items():
+        names = [name for name in columns[-1] if name.startswith(starts)]
+        medians = (statistics.median(column[name] for name in names) for column in columns)
+        print("".join(f"{median:9,.0f}" for median in medians) + f"  the median of {len(names)} {kind}")
     for name in sorted(columns[-1], key=columns[-1].__getitem__, reverse=True):
-        print("".join(f"{column.get(name, 0):9,.0f}" for column in columns) + f"  {name}")
+        print("".join(f"{column[name]:9,.0f}" for column in columns) + f"  {name}")
 
 
 def _times(bench: Bench, entries: int) -> dict[str, float]:
-    kept, home = _kept_demo(bench, entries), bench.folder / str(entries)
-    shutil.copytree(kept / "home", home)
-    values = {"word": vocabulary()[0] if entries else "energy", "path": "warehouse/customers.parquet"}
-    with Home(home) as opened:
-        routes = [path for method, path in every_route(opened) if method == "GET" and "sign-in/" not in path]
-    with bench.server(home, query_seconds=600) as client:
-        times = _requests(client, routes, values)
-    values |= {"lake": kept / "lake", "out": bench.folder / f"out-{entries}"}
-    for command in re.split(r"; |\n", _COMMANDS.strip()):
-        if entries or ".example" not in command:
-            arguments = [part.format(**values) for part in command.split()]
-            times[f"gazetteer {command}"] = 1000 * bench.gazetteer(home, *arguments).seconds
+    demo, folder = _kept_demo(bench, entries), bench.folder / str(entries)
+    with SiteServer() as sites:
+        values = props(folder, demo, sites, is_large=entries > 0)
+        times = _time_requests(bench, shutil.copytree(demo / "home", folder / "served"), dict(values))
+        times |= time_commands(bench, shutil.copytree(demo / "home", folder / "home"), values)
+    shutil.rmtree(folder)
     return times
+
+
+def _time_requests(bench: Bench, home: Path, values: dict[str, object]) -> dict[str, float]:
+    with Home(home) as opened:
+        routes = sorted({" ".join(route) for route in every_route(opened)} - _LEFT_OUT)
+    started = time.perf_counter()
+    with bench.server(home, query_seconds=600, log_level="warning") as client:
+        start_up = 1000 * (time.perf_counter() - started)
+        visitor = Visitor(client, values)
+        read_everything(visitor, [route for route in routes if route.startswith("GET")])
+        change_everything(visitor)
+    missed = set(routes) - {" ".join(name.split()[:2]) for name in visitor.times}
+    assert not missed, f"not in the tour: {sorted(missed)}"
+    return visitor.times | {"gazetteer serve, until it answers": start_up}
 
 
 def _kept_demo(bench: Bench, entries: int) -> Path:
@@ -73,27 +81,3 @@ def _kept_demo(bench: Bench, entries: int) -> Path:
         bench.gazetteer(folder / "home", "reindex")
         (folder / "ready").touch()
     return folder
-
-
-def _requests(client: httpx.Client, routes: list[str], values: dict[str, str]) -> dict[str, float]:
-    shown = {
-        name: client.get("/api/data/show", params={"path": path}).json()["id"]
-        for name, path in (("table", values["path"]), ("cluster", "warehouse/orders"))
-    }
-    # Loads the libraries, with another word.
-    for name in PANELS:
-        client.get(f"/news/panels/{name}", params={"q": "election"})
-    times = {}
-    for route in routes:
-        is_of_cluster = "clusters" in route or "members" in route
-        filled = route.replace("{dataset_id}", str(shown["cluster" if is_of_cluster else "table"]))
-        names = PANELS if "panels" in route else ["catalog.nt" if "export" in route else "Finance"]
-        for name in names if "{name}" in route else [""]:
-            address = re.sub(r"\{\w+\}", "1", filled.replace("{name}", name))
-            asked = {"q": values["word"], "path": values["path"]} | ({"by": "month"} if "slices" in route else {})
-            asked = {} if "rising" in route or route == "/news" else asked
-            answer = client.get(address, params=asked)
-            assert not answer.is_server_error, address
-            refusal = f" (HTTP {answer.status_code})" if answer.is_error else ""
-            times[route.replace("{name}", name) + refusal] = 1000 * answer.elapsed.total_seconds()
-    return times

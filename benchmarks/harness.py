@@ -100,7 +100,8 @@ def measure(command: Sequence[object], environment: dict[str, str] | None = None
     """Run a command to its end. It must exit with one of `codes`."""
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         cpu_before, started = _children_cpu(), time.perf_counter()
-        process = subprocess.Popen([str(part) for part in command], stdout=out, stderr=err, env=environment)
+        arguments = [str(part) for part in command]
+        process = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=environment)
         samples, ended = [0.0], threading.Event()
 
         def watch() -> None:
