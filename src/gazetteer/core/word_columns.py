@@ -8,7 +8,7 @@ from gazetteer.core import words
 
 
 def fold(texts: pl.Series) -> pl.Series:
-    return _beyond_ascii(texts.str.to_lowercase(), texts, _fold_unicode)
+    return beyond_ascii(texts.str.to_lowercase(), texts, _fold_unicode)
 
 
 def spaced_words(texts: pl.Series) -> pl.Series:
@@ -20,7 +20,7 @@ def spaced_words(texts: pl.Series) -> pl.Series:
 
 def spaced_tokens(spaced: pl.Series) -> pl.Series:
     """Takes the result of `spaced_words`."""
-    return _beyond_ascii(spaced, spaced, _split_unspaced)
+    return beyond_ascii(spaced, spaced, _split_unspaced)
 
 
 def open_identifiers(texts: pl.Series) -> pl.Series:
@@ -38,7 +38,7 @@ def _split_unspaced(spaced: pl.Series) -> pl.Series:
     return spaced.str.replace_all(words.UNSPACED, " ${0} ").str.replace_all("  +", " ").str.strip_chars(" ")
 
 
-def _beyond_ascii(result: pl.Series, texts: pl.Series, slow: Callable[[pl.Series], pl.Series]) -> pl.Series:
+def beyond_ascii(result: pl.Series, texts: pl.Series, slow: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """Most URLs and many titles are ASCII, and can skip the costly rules."""
     is_wide = texts.str.len_bytes() != texts.str.len_chars()
     places = is_wide.arg_true()

@@ -34,6 +34,16 @@ def article_frame(connection: Connection, condition: ColumnElement[bool]) -> pl.
     return frame.select(columns.split()).sort("id")
 
 
+def headline_frame(connection: Connection, condition: ColumnElement[bool]) -> pl.DataFrame:
+    """id, outlet_id, day, time and headline. An article without a title has its URL's words for one."""
+    frame = _read(connection, condition)
+    untitled = add_words(frame.filter(pl.col("headline").is_null()))
+    parts = (frame.drop_nulls("headline"), untitled.with_columns(headline=pl.col("words").list.join(" ")))
+    return pl.concat(
+        part.select("id", pl.col("outlet").alias("outlet_id"), "day", "time", "headline") for part in parts
+    )
+
+
 def documents(connection: Connection, condition: ColumnElement[bool]) -> pl.DataFrame:
     frame = add_words(_read(connection, condition))
     frame = frame.select(

@@ -4,7 +4,7 @@ import polars as pl
 import regex
 
 from gazetteer.core.stop_words import stop_words
-from gazetteer.core.word_columns import spaced_tokens, spaced_words
+from gazetteer.core.word_columns import beyond_ascii, spaced_tokens, spaced_words
 from gazetteer.news.matching import SPELLED_OUT
 from gazetteer.news.url_columns import decode, each, where
 
@@ -85,6 +85,10 @@ def _slugs(paths: pl.Series) -> pl.Series:
 
 
 def _countable(spaced: pl.Series) -> pl.Series:
+    return beyond_ascii(spaced, spaced, _in_asian_words)
+
+
+def _in_asian_words(spaced: pl.Series) -> pl.Series:
     spaced = where(spaced, r"\p{Hangul}", lambda korean: korean.str.replace_all(_KOREAN_PARTICLE, "${1}${2}"))
     return where(spaced, _IDEOGRAPHS, each(_split_ideographs))
 

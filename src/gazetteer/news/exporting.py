@@ -10,13 +10,14 @@ from typing import Literal, TypeAlias
 import polars as pl
 from sqlalchemy import func, select
 
+from gazetteer.core.ahead import map_ahead
 from gazetteer.core.database import among
 from gazetteer.core.errors import InputError
 from gazetteer.core.frames import read_frame
 from gazetteer.core.home import Home
 from gazetteer.core.model import Model
 from gazetteer.core.progress import Progress, silent
-from gazetteer.core.spreadsheet import FORMULA_START
+from gazetteer.core.spreadsheet import csv_lines
 from gazetteer.news.article_frames import article_frame
 from gazetteer.news.index import ARTICLES
 from gazetteer.news.tables import articles, pages
@@ -88,12 +89,13 @@ def _matches(home: Home, query: str) -> Iterator[pl.DataFrame]:
 
 
 def _everything(home: Home) -> Iterator[pl.DataFrame]:
+    def read(first: int) -> pl.DataFrame:
+        with home.read() as connection:
+            return article_frame(connection, articles.c.id.between(first, first + ARTICLES.batch_size - 1))
+
     with home.read() as connection:
         last = connection.scalar(select(func.max(articles.c.id))) or 0
-    for first in range(1, last + 1, ARTICLES.batch_size):
-        with home.read() as connection:
-            frame = article_frame(connection, articles.c.id.between(first, first + ARTICLES.batch_size - 1))
-        yield frame
+    return map_ahead(read, range(1, last + 1, ARTICLES.batch_size))
 
 
 def _with_texts(home: Home, frame: pl.DataFrame, on_batch: Callable[[int], None]) -> Iterator[pl.DataFrame]:
@@ -107,10 +109,7 @@ def _with_texts(home: Home, frame: pl.DataFrame, on_batch: Callable[[int], None]
 
 def _csv(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:
     yield (",".join(_COLUMNS) + "\n").encode()
-    for frame in frames:
-        cells = frame.with_columns(pl.col("words").list.join(" ")).select(_COLUMNS)
-        inert = cells.with_columns(pl.all().str.replace(f"^({FORMULA_START})", "'${1}"))
-        yield inert.write_csv(include_header=False).encode()
+    yield from (csv_lines(frame.select(_COLUMNS), line_end="\n").encode() for frame in frames)
 
 
 def _json_lines(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:

@@ -1,12 +1,12 @@
 """Keeps an index equal to the record. Applying an entry twice does no harm: it reads the rows as they are now."""
 
 import secrets
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from sqlalchemy import Connection, Row, delete, exists, func, select, update
-from sqlalchemy.sql import ColumnElement
+from sqlalchemy import Row, delete, exists, func, select, update
 
+from gazetteer.core.ahead import map_ahead
 from gazetteer.core.database import among, put_rows
 from gazetteer.core.errors import StorageError
 from gazetteer.core.home import Home
@@ -14,9 +14,13 @@ from gazetteer.core.index.definition import IndexDefinition
 from gazetteer.core.index.engine import Searcher, Writer
 from gazetteer.core.index.outbox import Run, merge_runs
 from gazetteer.core.progress import Progress, silent
-from gazetteer.core.query.tree import AnyOf, Node, Range
+from gazetteer.core.query.tree import AnyOf, Range
 from gazetteer.core.tables import indexes, outbox
 
+if TYPE_CHECKING:
+    import polars as pl
+
+_Keys: TypeAlias = range | list[int]
 _DOCUMENTS_PER_COMMIT = 1_000_000
 _LONG_RUN = 500
 
@@ -82,17 +86,13 @@ def _build(home: Home, definition: IndexDefinition, progress: Progress) -> int:
     generation, key, added = secrets.token_hex(6), definition.key, 0
     with home.read() as connection:
         covered = connection.scalars(select(outbox.c.id).where(outbox.c.index_name == definition.name)).all()
-        start, last = connection.scalar(select(func.min(key))), connection.scalar(select(func.max(key)))
+        last = connection.scalar(select(func.max(key)))
     home.engine.create(definition, generation)
     with home.engine.writer(definition, generation) as writer:
-        while start is not None and last is not None and start <= last:
-            end = min(start + definition.batch_size - 1, last)
-            with home.read() as connection:
-                documents = definition.documents(connection, key.between(start, end))
-                start = connection.scalar(select(func.min(key)).where(key > end))
+        for keys, documents in _documents(home, definition, _all_keys(home, definition, last)):
             writer.add(documents)
             added += documents.height
-            progress(f"indexing {definition.name}", end, last)
+            progress(f"indexing {definition.name}", keys[-1], last)
         writer.commit()
     with home.write() as connection:
         state = {"name": definition.name, "layout": definition.layout, "generation": generation, "commits": 0}
@@ -100,6 +100,31 @@ def _build(home: Home, definition: IndexDefinition, progress: Progress) -> int:
         connection.execute(delete(outbox).where(among(connection, outbox.c.id, covered)))
     home.engine.keep_only(definition, generation)
     return added
+
+
+def _all_keys(home: Home, definition: IndexDefinition, last: int | None) -> Iterator[range]:
+    key = definition.key
+    following = select(func.min(key))
+    while last is not None:
+        with home.read() as connection:
+            start = connection.scalar(following)
+        if start is None or start > last:
+            return
+        end = min(start + definition.batch_size - 1, last)
+        yield range(start, end + 1)
+        following = select(func.min(key)).where(key > end)
+
+
+def _documents(
+    home: Home, definition: IndexDefinition, batches: Iterable[_Keys]
+) -> Iterator[tuple[_Keys, "pl.DataFrame"]]:
+    def read(keys: _Keys) -> tuple[_Keys, "pl.DataFrame"]:
+        key = definition.key
+        with home.read() as connection:
+            theirs = key.between(keys[0], keys[-1]) if isinstance(keys, range) else among(connection, key, keys)
+            return keys, definition.documents(connection, theirs)
+
+    return map_ahead(read, batches, threads=1)
 
 
 def _apply_outbox(home: Home, definition: IndexDefinition, generation: str, progress: Progress) -> None:
@@ -120,11 +145,8 @@ def _apply_outbox(home: Home, definition: IndexDefinition, generation: str, prog
 
 def _apply(home: Home, definition: IndexDefinition, writer: Writer, entries: list[Row[Any]]) -> None:
     runs = merge_runs((first, last) for entry in entries for first, last in entry.runs)
-    for keys in _batches(runs, definition.batch_size):
-        with home.read() as connection:
-            in_record, in_index = _conditions(connection, definition, keys)
-            documents = definition.documents(connection, in_record)
-        writer.remove(in_index)
+    for keys, documents in _documents(home, definition, _batches(runs, definition.batch_size)):
+        writer.remove(Range("id", keys[0], keys[-1]) if isinstance(keys, range) else AnyOf("id", tuple(keys)))
         writer.add(documents)
     writer.commit()
     with home.write() as connection:
@@ -135,7 +157,7 @@ def _apply(home: Home, definition: IndexDefinition, writer: Writer, entries: lis
         )
 
 
-def _batches(runs: list[Run], size: int) -> Iterator[range | list[int]]:
+def _batches(runs: list[Run], size: int) -> Iterator[_Keys]:
     scattered: list[int] = []
     for first, last in runs:
         keys = range(first, last + 1)
@@ -144,11 +166,3 @@ def _batches(runs: list[Run], size: int) -> Iterator[range | list[int]]:
         else:
             yield from (keys[start : start + size] for start in range(0, len(keys), size))
     yield from (scattered[start : start + size] for start in range(0, len(scattered), size))
-
-
-def _conditions(
-    connection: Connection, definition: IndexDefinition, keys: range | list[int]
-) -> tuple[ColumnElement[bool], Node]:
-    if isinstance(keys, range):
-        return definition.key.between(keys[0], keys[-1]), Range("id", keys[0], keys[-1])
-    return among(connection, definition.key, keys), AnyOf("id", tuple(keys))

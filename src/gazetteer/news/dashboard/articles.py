@@ -1,11 +1,12 @@
 """The articles behind a figure."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Literal, TypeAlias
 
 from gazetteer.core.home import Home
 from gazetteer.core.index.engine import ByField
-from gazetteer.core.spreadsheet import to_csv
+from gazetteer.core.spreadsheet import csv_lines, to_csv
 from gazetteer.news.articles import Article
 from gazetteer.news.dashboard.batches import article_frames
 from gazetteer.news.dashboard.search import Search
@@ -37,15 +38,5 @@ def find_articles(
 
 def articles_csv(home: Home, search: Search | str | Selection) -> Iterator[str]:
     """Every match, oldest first, in pieces. A bad query raises at once, and not at the first piece."""
-    import polars as pl
-
     frames, columns = article_frames(select(home, search)), COLUMNS.split()
-
-    def pieces() -> Iterator[str]:
-        yield to_csv(columns, [])
-        for frame in frames:
-            rows = frame.with_columns(pl.col("words").list.join(" ")).select(columns).rows()
-            if rows:
-                yield to_csv(rows[0], rows[1:])
-
-    return pieces()
+    return chain([to_csv(columns, [])], (csv_lines(frame.select(columns)) for frame in frames))

@@ -1,8 +1,12 @@
 """Every match, however many, a batch at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from sqlalchemy import Connection
+from sqlalchemy.sql import ColumnElement
+
+from gazetteer.core.ahead import map_ahead
 from gazetteer.core.database import among
 from gazetteer.core.index.counting import Histogram
 from gazetteer.core.index.engine import ByField
@@ -14,17 +18,27 @@ from gazetteer.news.tables import articles
 if TYPE_CHECKING:
     import polars as pl
 
-_BATCH = 100_000
+_BATCH, _PART = 100_000, 10_000
 
 
 def article_frames(selection: Selection) -> Iterator["pl.DataFrame"]:
     """By day and then time. Undated ones come last."""
     from gazetteer.news.article_frames import article_frame
 
-    for ids in _id_batches(selection):
+    return (frame.sort("day", "time", "id") for frame in frames_of(selection, article_frame))
+
+
+def frames_of(
+    selection: Selection, frame_of: Callable[[Connection, ColumnElement[bool]], "pl.DataFrame"]
+) -> Iterator["pl.DataFrame"]:
+    import polars as pl
+
+    def read(ids: list[int]) -> pl.DataFrame:
         with selection.home.read() as connection:
-            frame = article_frame(connection, among(connection, articles.c.id, ids))
-        yield frame.sort("day", "time", "id")
+            return frame_of(connection, among(connection, articles.c.id, ids))
+
+    for ids in _id_batches(selection):
+        yield pl.concat(map_ahead(read, (ids[start : start + _PART] for start in range(0, len(ids), _PART))))
 
 
 def _id_batches(selection: Selection) -> Iterator[list[int]]:

@@ -4,7 +4,8 @@ import polars as pl
 
 from gazetteer.core.errors import InputError
 from gazetteer.core.query.tree import Range
-from gazetteer.news.dashboard.batches import article_frames
+from gazetteer.news.article_frames import headline_frame
+from gazetteer.news.dashboard.batches import frames_of
 from gazetteer.news.dashboard.likeness import group_alike
 from gazetteer.news.dashboard.selection import Selection
 
@@ -24,10 +25,7 @@ def find_copies(selection: Selection) -> pl.DataFrame:
 
 
 def _members(dated: Selection) -> pl.DataFrame:
-    # An article without a title has only its URL's words to go by.
-    headline = pl.coalesce("headline", pl.col("words").list.join(" "))
-    frames = [frame.with_columns(headline).select(*_COLUMNS) for frame in article_frames(dated)]
-    articles = pl.concat([pl.DataFrame(schema=_COLUMNS), *frames]).sort("time", "id")
+    articles = pl.concat([pl.DataFrame(schema=_COLUMNS), *frames_of(dated, headline_frame)]).sort("time", "id")
     members = articles.join(group_alike(articles), on="id", how="left", maintain_order="left")
     return (
         members.select("id", "outlet_id", "day", first=pl.coalesce("first", "id"))

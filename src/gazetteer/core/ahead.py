@@ -1,0 +1,23 @@
+"""Prepares the next batches on other cores. It pays where the work is Polars' or Arrow's, which release the GIL."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from typing import TypeVar
+
+Given = TypeVar("Given")
+Made = TypeVar("Made")
+
+
+def map_ahead(function: Callable[[Given], Made], items: Iterable[Given], threads: int = 2) -> Iterator[Made]:
+    """`map`, with at most `threads` results made before they are asked for."""
+    with ThreadPoolExecutor(threads, "ahead") as pool:
+        started: deque[Future[Made]] = deque()
+        for item in items:
+            # The context carries a request's time limit.
+            started.append(pool.submit(copy_context().run, function, item))
+            if len(started) > threads:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
