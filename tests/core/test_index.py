@@ -188,6 +188,29 @@ def test_an_entry_that_commits_late_with_a_lower_id_is_not_dropped(home):
     assert found(home, tree.Term("text", "fox")) == [1, 2, 3]
 
 
+def test_batches_that_arrive_meanwhile_share_a_commit_and_a_removal_waits_for_the_next(home):
+    write_notes(home, [{"id": 1, "text": "fox"}])
+    catch_up(home, NOTES)
+    write_notes(home, [{"id": 2, "text": "fox"}])
+    arriving = [{"id": key, "text": "owl"} for key in range(3, 3 + NOTES.batch_size)]
+
+    def documents_then_more(connection, condition):
+        frame = NOTES.documents(connection, condition)
+        if frame["id"].to_list() == [2]:
+            write_notes(home, arriving)
+            with home.write() as later:
+                later.execute(delete(notes).where(notes.c.id == 2))
+                enqueue(later, "notes", [2])
+        return frame
+
+    catch_up(home, replace(NOTES, documents=documents_then_more), chase=True)
+    assert index_version(home, NOTES).endswith(".1")
+    with home.read() as connection:
+        assert connection.scalars(select(outbox.c.runs)).all() == [[[2, 2]]]
+    assert found(home, tree.Term("text", "fox")) == [1]
+    assert open_index(home, NOTES).count(tree.Term("text", "owl")) == len(arriving)
+
+
 def test_a_lost_or_outdated_index_rebuilds_itself(home):
     write_notes(home, [{"id": 1, "text": "fox"}, {"id": 90_000, "text": "fox"}])
     assert rebuild(home, NOTES) == 2

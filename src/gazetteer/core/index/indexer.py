@@ -45,8 +45,13 @@ def index_version(home: Home, definition: IndexDefinition) -> str:
     return "" if state is None else f"{state.generation}.{state.commits}"
 
 
-def catch_up(home: Home, definition: IndexDefinition, *, wait: bool = True, progress: Progress = silent) -> None:
-    """Make all that was committed so far searchable. Without `wait`, leave it to whoever is already at it."""
+def catch_up(
+    home: Home, definition: IndexDefinition, *, wait: bool = True, chase: bool = False, progress: Progress = silent
+) -> None:
+    """Make all that was committed so far searchable. Without `wait`, leave it to whoever is already at it.
+
+    With `chase`, go on while whole batches keep arriving. Fewer commits leave fewer segments, which count faster.
+    """
     from gazetteer.core.leases import hold
 
     state = _state(home, definition)
@@ -59,7 +64,7 @@ def catch_up(home: Home, definition: IndexDefinition, *, wait: bool = True, prog
         if state is None or _searcher(home, definition, state) is None:
             _build(home, definition, progress)
         elif state.is_behind:
-            _apply_outbox(home, definition, state.generation, progress)
+            _apply_outbox(home, definition, state.generation, progress, chase=chase)
 
 
 def rebuild(home: Home, definition: IndexDefinition, progress: Progress = silent) -> int:
@@ -127,10 +132,9 @@ def _documents(
     return map_ahead(read, batches, threads=1)
 
 
-def _apply_outbox(home: Home, definition: IndexDefinition, generation: str, progress: Progress) -> None:
-    with home.read() as connection:
-        entries = connection.execute(select(outbox).where(outbox.c.index_name == definition.name)).all()
-    total, done = sum(entry.size for entry in entries), 0
+def _apply_outbox(home: Home, definition: IndexDefinition, generation: str, progress: Progress, *, chase: bool) -> None:
+    entries = _waiting(home, definition)
+    total, done = _size(entries), 0
     with home.engine.writer(definition, generation) as writer:
         group: list[Row[Any]] = []
         committed = 0
@@ -139,8 +143,30 @@ def _apply_outbox(home: Home, definition: IndexDefinition, generation: str, prog
             done += entry.size
             if done - committed >= _DOCUMENTS_PER_COMMIT or entry is entries[-1]:
                 _apply(home, definition, writer, group)
+                while chase and (newer := _arrivals(home, definition, group)):
+                    _apply(home, definition, writer, newer)
+                    group += newer
+                _commit(home, definition, writer, group)
                 group, committed = [], done
                 progress(f"indexing changes to {definition.name}", done, total)
+
+
+def _waiting(home: Home, definition: IndexDefinition) -> list[Row[Any]]:
+    with home.read() as connection:
+        return list(connection.execute(select(outbox).where(outbox.c.index_name == definition.name)))
+
+
+def _size(entries: Iterable[Row[Any]]) -> int:
+    return sum(entry.size for entry in entries)
+
+
+def _arrivals(home: Home, definition: IndexDefinition, applied: list[Row[Any]]) -> list[Row[Any]]:
+    """What may join the same commit: a batch or more, of higher keys. OpenSearch cannot remove what is uncommitted."""
+    if _size(applied) >= _DOCUMENTS_PER_COMMIT:
+        return []
+    highest = max(entry.runs[-1][1] for entry in applied)
+    newer = [entry for entry in _waiting(home, definition) if entry.runs[0][0] > highest]
+    return newer if _size(newer) >= definition.batch_size else []
 
 
 def _apply(home: Home, definition: IndexDefinition, writer: Writer, entries: list[Row[Any]]) -> None:
@@ -148,6 +174,9 @@ def _apply(home: Home, definition: IndexDefinition, writer: Writer, entries: lis
     for keys, documents in _documents(home, definition, _batches(runs, definition.batch_size)):
         writer.remove(Range("id", keys[0], keys[-1]) if isinstance(keys, range) else AnyOf("id", tuple(keys)))
         writer.add(documents)
+
+
+def _commit(home: Home, definition: IndexDefinition, writer: Writer, entries: list[Row[Any]]) -> None:
     writer.commit()
     with home.write() as connection:
         # By id, not "up to": an entry with a lower id may have been committed since we read.
