@@ -75,6 +75,11 @@ def test_a_query_or_a_port_can_be_the_identity():
     assert keys("mailto:a@paper.example", "paper", "http://", "http://[x/y", f"{SITE}/{'x' * 3000}") == []
 
 
+def test_a_story_may_be_named_like_a_feed():
+    urls = [f"https://paper.example/show.php?story={name}" for name in ("feed", "amp", "rss-readers-return")]
+    assert url_columns.identify(pl.Series(urls))["key"].n_unique() == 3
+
+
 def test_non_articles_are_told_from_articles():
     rules = {
         "/": "home page",

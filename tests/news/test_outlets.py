@@ -132,6 +132,15 @@ def test_a_section_takes_its_articles_and_gives_them_back(cli, home, paper):
     assert import_frames(home, [pl.DataFrame({"url": ["https://paper.example/sportswear-sale"]})]).added == 1
 
 
+def test_a_section_takes_and_gives_back_articles_dated_by_lastmod(cli, home):
+    urls = ["https://paper.example/sport/cup-final-won", "https://paper.example/harbour-opens"]
+    import_frames(home, [pl.DataFrame({"url": urls, "lastmod": ["2024-03-05T10:00:00Z"] * 2})])
+    cli.json("news", "add", "paper.example/sport")
+    assert counts(cli) == {"paper.example": 1, "paper.example/sport": 1}
+    cli.json("news", "remove", "paper.example/sport")
+    assert [(a.outlet, a.date_source) for a in stored(home).values()] == [("paper.example", "lastmod")] * 2
+
+
 def test_rules_can_be_seen_and_overridden(cli, home, paper):
     def aside():
         return [

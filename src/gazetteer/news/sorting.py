@@ -36,7 +36,7 @@ def move(connection: Connection, seen: pl.DataFrame, giver: int, taker: int) -> 
             update(outlets).where(outlets.c.id == outlet_id).values(articles=outlets.c.articles + change)
         )
     add_runs(connection, [(taker, min(ids), max(ids))])
-    weigh_lastmods(connection, seen.drop_nulls("lastmod").with_columns(outlet_id=taker))
+    weigh_lastmods(connection, seen.drop_nulls("lastmod").with_columns(outlet_id=pl.lit(taker, pl.Int64)))
     enqueue(connection, ARTICLES.name, ids)
 
 

@@ -17,7 +17,8 @@ _TRACKING = re.compile(
     r"|ref|ref_src|referr?er|rss|cmp|cmpid|icid|ocid|ncid|ito|smid|smtyp|partner|emc|ftag|srnd|wtmc|wtrid|maca|ampmode"
     r"|feedtype|feedname|traffic_source|cache_bust|phpsessid|jsessionid|__twitter_impression|_?amp|usqp"
     r"|sara_ecid|searchresultposition|referringsource|pgtype|intlink_from_url|cx_[^=]*|spm|sh|guccounter|guce_[^=]*)(?:=.*)?"
-    r"|[^=]*=(?:amp|rss(?:[-_.].*)?|feed)|(?:source|src|from|via|origin|campaign|share|mod)=[a-z_.-]*|",
+    r"|(?!(?:story|article|post|item|news|id|slug|name|title|p)=)[^=]*=(?:amp|rss(?:[-_.].*)?|feed)"
+    r"|(?:source|src|from|via|origin|campaign|share|mod)=[a-z_.-]*|",
     re.IGNORECASE,
 )
 #: Some sites track with these, and others number their articles with them.
