@@ -2,11 +2,13 @@
 
 from benchmarks.tour.visitor import Visitor
 from gazetteer.web.news.panels import PANELS
+from tests.support.routes import taken_by
 
 
 def read_everything(visitor: Visitor, routes: list[str]) -> None:
     table, cluster = visitor.dataset("{path}"), visitor.dataset("{cluster}")
     visitor.use(**dict.fromkeys(("outlet_id", "source_id", "monitor_id", "saved_id", "frozen_id", "job_id"), 1))
+    description = visitor.send("GET /api/openapi.json").json()
     # Loads the libraries, with another word.
     for name in PANELS:
         visitor.client.get(f"/news/panels/{name}", params={"q": "election"})
@@ -15,6 +17,7 @@ def read_everything(visitor: Visitor, routes: list[str]) -> None:
         asked = {"q": visitor.values["word"], "path": visitor.values["path"]}
         asked |= {"by": "month"} if "slices" in route else {"vs": "flood"} if "compar" in route else {}
         asked = {} if "rising" in route or route == "GET /news" else asked
+        asked = taken_by(route.removeprefix("GET "), asked, description)
         names = PANELS if "panels" in route else ["catalog.nt" if "export" in route else "Finance"]
         for name in names if "{name}" in route else [""]:
             visitor.use(dataset_id=cluster if "clusters" in route or "members" in route else table, name=name)

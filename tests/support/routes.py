@@ -18,6 +18,13 @@ def every_route(home):
     )
 
 
+def taken_by(path, offered, description):
+    """Those of the parameters offered that a GET does not refuse. `description` is the OpenAPI document."""
+    if (operation := description["paths"].get(path, {}).get("get")) is None:
+        return offered
+    return {one["name"]: offered[one["name"]] for one in operation.get("parameters", ()) if one["name"] in offered}
+
+
 @contextmanager
 def only_reaching_loopback():
     """Fails if this process tries to look up, or connect to, any other host. The attempt itself is stopped."""

@@ -9,7 +9,7 @@ from gazetteer.data.inventory import list_datasets
 from gazetteer.web.gate import PUBLIC_PATHS
 from tests.support.browser import serving
 from tests.support.filled import SECRET, filled_home
-from tests.support.routes import every_route, only_reaching_loopback
+from tests.support.routes import every_route, only_reaching_loopback, taken_by
 from tests.support.services import wait_until
 from tests.support.team import add_program, add_team, client_for
 
@@ -85,7 +85,7 @@ def test_no_write_is_taken_from_another_site(client, team, routes):
 
 def pages_that_tell(client, headers, routes, home):
     """Asks every reading route about the restricted datasets, in each way that one can be named."""
-    telling = set()
+    telling, description = set(), client.get("/api/openapi.json", headers=headers).json()
     for dataset in list_datasets(home).datasets:
         if "payroll" in dataset.name or "customers" in dataset.name:
             named = {
@@ -97,7 +97,8 @@ def pages_that_tell(client, headers, routes, home):
             }
             for method, path in routes:
                 if method == "GET" and "/news" not in path and path not in PUBLIC:
-                    answer = client.get(re.sub(r"\{\w+\}", str(dataset.id), path), params=named, headers=headers)
+                    address, asked = re.sub(r"\{\w+\}", str(dataset.id), path), taken_by(path, named, description)
+                    answer = client.get(address, params=asked, headers=headers)
                     assert answer.status_code < 500, path
                     telling |= {path} if SECRET in answer.text.lower() else set()
     return telling

@@ -20,6 +20,7 @@ from gazetteer.web.headers import SecurityHeaders
 from gazetteer.web.limits import SizeLimit, TimeLimit
 from gazetteer.web.observer import Observer
 from gazetteer.web.openapi import DESCRIPTION, Application
+from gazetteer.web.parameters import check_parameters
 from gazetteer.web.provider import provider_middleware
 from gazetteer.wiring.metrics.meter import Meter
 
@@ -38,7 +39,7 @@ def create_app(home: Home, *, exposed: bool = False) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        dependencies=[Depends(check_role)],
+        dependencies=[Depends(check_role), Depends(check_parameters)],
         middleware=[
             Middleware(SecurityHeaders),
             Middleware(Observer, meter.traffic, home.settings.log_requests),
