@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import delete, insert, select
 
+from gazetteer.core.errors import StorageError
+from gazetteer.core.home import Home
 from gazetteer.core.index.counting import Histogram, Intervals, Span, Top
 from gazetteer.core.index.definition import Kind
 from gazetteer.core.index.engine import ByField, ByScore
@@ -218,6 +220,21 @@ def test_a_lost_or_outdated_index_rebuilds_itself(home):
     assert found(home, tree.Term("text", "fox")) == [1, 90_000]
     newer = replace(NOTES, version=2, documents=lambda *given: NOTES.documents(*given).filter(id=1))
     assert found(home, tree.Term("text", "fox"), newer) == [1]
+
+
+@pytest.mark.parametrize("ending", ["idx", "term", "pos", "fast", "fieldnorm", "store", "json"])
+def test_a_file_cut_short_is_rebuilt_or_the_error_names_the_command(tmp_path, ending):
+    with Home(tmp_path) as home:
+        write_notes(home, [{"id": 1, "text": "red fox"}])
+        rebuild(home, NOTES)
+    for file in tmp_path.glob(f"index/*/*.{ending}"):
+        file.write_bytes(file.read_bytes()[:5])
+    with Home(tmp_path) as home:
+        try:
+            outcome = found(home, tree.Phrase("text", ("red", "fox")))
+        except StorageError as error:
+            outcome = str(error)
+    assert outcome == [1] or "`gazetteer reindex`" in outcome
 
 
 def test_a_stored_field_comes_back_with_each_hit(home):

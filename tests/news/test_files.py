@@ -57,6 +57,8 @@ def test_an_export_imports_as_the_same_articles(imported, cli, home, tmp_path, n
     with Home(tmp_path / "other") as other:
         import_files(other, [tmp_path / "unnamed"])
         assert facts(other) == facts(home)
+    again = import_files(home, [tmp_path / "unnamed"])
+    assert (again.added, again.improved) == (0, 0)
 
 
 @pytest.mark.parametrize("format", ["csv", "jsonl", "parquet", "mongo"])

@@ -3,8 +3,11 @@
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection, Select, Table
+from sqlalchemy import Connection, Select, Table, select
+from sqlalchemy.sql import ColumnElement
 from sqlalchemy.types import TypeEngine
+
+from gazetteer.core.database import among
 
 _POLARS_TYPES: dict[type, type[pl.DataType]] = {
     int: pl.Int64,
@@ -33,6 +36,13 @@ def read_frame(connection: Connection, query: Select[Any]) -> pl.DataFrame:
 def _series(name: str, values: tuple[Any, ...], sql_type: TypeEngine[Any]) -> pl.Series:
     # Not strict, since SQLite returns booleans as integers, and PostgreSQL sums as decimals.
     return pl.Series(name, values, dtype=_POLARS_TYPES[sql_type.python_type], strict=False)
+
+
+def looked_up(connection: Connection, ids: pl.Series, column: ColumnElement[str]) -> pl.Series:
+    """`column` of the rows that have these ids in its table."""
+    key = column.table.c.id
+    known = read_frame(connection, select(key, column).where(among(connection, key, ids.drop_nulls().unique())))
+    return ids.replace_strict(known["id"], known[:, 1], default=None, return_dtype=pl.String)
 
 
 def insert_frame(

@@ -4,8 +4,7 @@ import polars as pl
 from sqlalchemy import BigInteger, Connection, select, type_coerce
 from sqlalchemy.sql import ColumnElement
 
-from gazetteer.core.database import among
-from gazetteer.core.frames import read_frame
+from gazetteer.core.frames import looked_up, read_frame
 from gazetteer.core.word_columns import spaced_tokens, spaced_words
 from gazetteer.news import stamps
 from gazetteer.news.article_words import add_words
@@ -58,13 +57,6 @@ def documents(connection: Connection, condition: ColumnElement[bool]) -> pl.Data
     fetched = select(articles.c.id, pages.c.text.label("body")).join(pages, articles.c.id == pages.c.article_id)
     bodies = read_frame(connection, fetched.where(condition))
     return frame.join(bodies.with_columns(spaced_tokens(spaced_words(bodies["body"]))), on="id", how="left")
-
-
-def looked_up(connection: Connection, ids: pl.Series, column: ColumnElement[str]) -> pl.Series:
-    """`column` of the rows that have these ids in its table."""
-    key = column.table.c.id
-    known = read_frame(connection, select(key, column).where(among(connection, key, ids.drop_nulls().unique())))
-    return ids.replace_strict(known["id"], known[:, 1], default=None, return_dtype=pl.String)
 
 
 def iso_dates(stamp: pl.Expr) -> pl.Expr:

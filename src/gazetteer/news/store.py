@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core.database import among, get_fact, set_fact, upsert
-from gazetteer.core.frames import insert_frame, read_frame
+from gazetteer.core.frames import insert_frame, looked_up, read_frame
 from gazetteer.core.index.outbox import enqueue
 from gazetteer.news.dates import chosen_source
 from gazetteer.news.index import ARTICLES
@@ -138,6 +138,9 @@ def _improve(connection: Connection, known: pl.DataFrame, seen: pl.DataFrame) ->
     if known.is_empty():
         return known
     both = known.join(seen.select("key", *_FACTS), on="key", suffix="_seen")
+    # Our own exports give the outlet's language for an article that has none, which is no news.
+    usual = looked_up(connection, both["outlet_id"], outlets.c.language)
+    both = both.with_columns(language_seen=pl.when(pl.col("language_seen").ne_missing(usual)).then("language_seen"))
     best = {name: pl.coalesce(name, f"{name}_seen") for name in _KEPT_FROM_FIRST}
     best |= {name: pl.min_horizontal(name, f"{name}_seen") for name in _EARLIEST}
     is_new = {name: value.ne_missing(pl.col(name)) for name, value in best.items()}

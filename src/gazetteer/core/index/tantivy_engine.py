@@ -45,8 +45,9 @@ class TantivyEngine:
             view = self._views.get(definition.name)
             if view is None or view[:2] != (generation, commits) or not path.exists():
                 try:
-                    view = (generation, commits, TantivySearcher(_open(path), definition))
-                except (ValueError, OSError):
+                    with _explained():
+                        view = (generation, commits, TantivySearcher(_open(path), definition))
+                except StorageError:
                     return None
                 self._views[definition.name] = view
             return view[2]
@@ -229,7 +230,10 @@ def _open(path: Path) -> tantivy.Index:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (ValueError, OSError) as error:
+    except BaseException as error:
+        # A damaged file can make Rust panic, and that exception has no class to import.
+        if not isinstance(error, ValueError | OSError) and type(error).__name__ != "PanicException":
+            raise
         if any(sign in str(error).lower() for sign in ("limit was exceeded", "max expansions", "size limit", "states")):
             raise TooMuchError from error
         raise StorageError(

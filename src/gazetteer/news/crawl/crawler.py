@@ -70,8 +70,11 @@ class Crawler:
             for host in due:
                 self._walking[host] = tasks.create_task(self._walk(host))
             await self._client.count_requests()
-            self._progress("sitemaps read", self.sitemaps_read, None)
-            self._progress("new articles", self.pipeline.new_articles, None)
+            if self._scope.only_pages:
+                self._progress("pages read", self.pages_read, None)
+            else:
+                self._progress("sitemaps read", self.sitemaps_read, None)
+                self._progress("new articles", self.pipeline.new_articles, None)
             with suppress(TimeoutError):
                 async with asyncio.timeout(min(max(0.5, 10 * (time.monotonic() - started)), 5)):
                     await self._changed.wait()
