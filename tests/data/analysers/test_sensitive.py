@@ -71,7 +71,7 @@ def test_a_sensitive_column_keeps_only_counts():
     found = profile({"mail": ["a@example.org", "a@example.org", None, "b@example.org"]})
     (mail,) = found.columns
     assert (mail.sensitive.kind, mail.nulls, mail.distinct) == ("email", 1, 2)
-    assert mail == mail.without_values()
+    assert mail.model_fields_set == {"name", "kind", "nulls", "null_share", "distinct", "sensitive", "entities"}
     assert found.samples == [["[email]"], ["[email]"], [None], ["[email]"]]
 
 

@@ -88,7 +88,7 @@ def test_values_are_hidden_from_those_who_may_not_see_them(home, scanned):
         )
     assert "grommet" in shown.model_dump_json()
     assert "grommet" not in hidden.model_dump_json()
-    assert (hidden.values_hidden, hidden.columns[0].maximum, hidden.columns[0].distinct) == (True, None, 4)
+    assert ("maximum" in hidden.columns[0], hidden.columns[0]["distinct"]) == (False, 4)
 
 
 def kept_profiles(connection):
@@ -127,7 +127,7 @@ def test_an_entity_list_matches_columns_scanned_before_and_after(home, cli, scan
             columns = content_profile(
                 connection, find(connection, name).dataset.sample_member_id, show_values=False
             ).columns
-        return [(each.name, found.kind, found.score) for each in columns for found in each.entities]
+        return [(each["name"], found["kind"], found["score"]) for each in columns for found in each["entities"]]
 
     export = tmp_path / "query.csv"
     export.write_text('item,itemLabel,itemAltLabel,makerLabel\nQ1,flange,,Acme\nQ2,Grommet,"eyelet, sprocket",Acme\n')

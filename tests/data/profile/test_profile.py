@@ -6,8 +6,7 @@ from gazetteer.core.errors import InputError, NotFoundError
 from gazetteer.core.home import Home
 from gazetteer.core.viewer import Viewer
 from gazetteer.data.knowledge.editing import Edit, annotate
-from gazetteer.data.profile.columns import column_page
-from gazetteer.data.profile.show import show
+from gazetteer.data.profile.show import show, show_page
 from gazetteer.data.scan import scan
 from gazetteer.data.search.find import search_datasets
 from tests.support.entries import add_entry
@@ -79,7 +78,9 @@ def test_a_struct_lists_its_fields_and_is_as_sensitive_as_they_are(scanned):
         ("buyer.mail", None),
         ("buyer.age", "In years"),
     ]
-    [(place, _)] = column_page(profile, "years").sampled
+    _, page = show_page(scanned, profile.id, "years", 0)
+    assert (page.width, page.total, page.columns) == (2, 1, [(3, buyer.fields[1])])
+    [(place, _)] = page.sampled
     assert all(20 <= row[place] < 50 for row in profile.samples)
     assert "example.org" not in profile.model_dump_json()
 

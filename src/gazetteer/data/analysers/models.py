@@ -1,11 +1,19 @@
 """What content analysis tells people. Times and dates are ISO 8601 text."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import Field, GetPydanticSchema, WithJsonSchema
+from pydantic_core.core_schema import any_schema
 
 from gazetteer.core.model import Model
 from gazetteer.data.analysers.content import Kind, Value
+
+#: A value as the analysis wrote it. Trying five types on each took a third of the time to load a profile.
+StoredValue: TypeAlias = Annotated[
+    Value,
+    GetPydanticSchema(lambda *_: any_schema()),
+    WithJsonSchema({"anyOf": [{"type": name} for name in ("boolean", "integer", "number", "string", "null")]}),
+]
 
 
 class Finding(Model):
@@ -17,7 +25,7 @@ class Finding(Model):
 
 
 class Frequent(Model):
-    value: Value
+    value: StoredValue
     count: int
 
 
@@ -25,8 +33,8 @@ class Histogram(Model):
     """Bins of equal width from `low` to `high`."""
 
     of: Literal["values", "lengths"]
-    low: Value
-    high: Value
+    low: StoredValue
+    high: StoredValue
     counts: list[int]
 
 
@@ -36,11 +44,11 @@ class ColumnProfile(Model):
     nulls: int
     null_share: float
     distinct: int
-    minimum: Value = None
-    maximum: Value = None
+    minimum: StoredValue = None
+    maximum: StoredValue = None
     mean: float | None = None
     #: p05, p25, p50, p75 and p95.
-    quantiles: dict[str, Value] = Field(default_factory=dict)
+    quantiles: dict[str, StoredValue] = Field(default_factory=dict)
     histogram: Histogram | None = None
     frequent: list[Frequent] = Field(default_factory=list)
     #: A sensitive column has counts only: no range, quantiles, histogram, frequent values or samples.
@@ -48,10 +56,6 @@ class ColumnProfile(Model):
     #: Kinds of sensitive value that were found here and there in the text, and masked.
     masked: list[str] = Field(default_factory=list)
     entities: list[Finding] = Field(default_factory=list)
-
-    def without_values(self) -> "ColumnProfile":
-        counts = ("name", "kind", "nulls", "null_share", "distinct", "sensitive", "masked", "entities")
-        return ColumnProfile(**{field: getattr(self, field) for field in counts})
 
 
 class Key(Model):
@@ -62,7 +66,7 @@ class Key(Model):
     evidence: str
 
 
-class ContentProfile(Model):
+class _TableProfile(Model):
     analysed_at: str = ""
     #: The rows that were read. All counts are among these.
     rows: int
@@ -72,21 +76,25 @@ class ContentProfile(Model):
     estimated: bool
     #: Quantiles, histograms, tokens and guesses come from this many rows. Fewer than `rows` means a sample.
     examined_rows: int
-    columns: list[ColumnProfile]
     #: The most plausible first.
     keys: list[Key]
     #: Rows in the order of `columns`. A hidden cell holds its kind, as in `[email]`.
-    samples: list[list[Value]]
+    samples: list[list[StoredValue]]
     #: The most frequent first.
     tokens: list[str]
     #: Why the dataset as a whole is sensitive, apart from its columns.
     sensitive: Finding | None = None
-    #: Whether values were left out because the viewer may not see them.
-    values_hidden: bool = False
 
-    def without_values(self) -> "ContentProfile":
-        columns = [column.without_values() for column in self.columns]
-        return self.model_copy(update={"columns": columns, "samples": [], "tokens": [], "values_hidden": True})
+
+class ContentProfile(_TableProfile):
+    columns: list[ColumnProfile]
+
+
+class PlainProfile(_TableProfile):
+    """For a reader that may need models of only a few columns in thousands."""
+
+    #: Each is a `ColumnProfile` as plain JSON.
+    columns: list[dict[str, Any]]
 
 
 class Relation(Model):

@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from pydantic_core import from_json
 from sqlalchemy import Connection, select
 
 from gazetteer.core.database import among
 from gazetteer.core.display import iso_time
-from gazetteer.data.analysers.models import ContentProfile, Finding
+from gazetteer.data.analysers.models import PlainProfile
 from gazetteer.data.analysers.tables import content_columns, contents, entity_lists, entity_matches
 from gazetteer.data.tables import datasets, members
+
+_WITHOUT_VALUES = ("name", "kind", "nulls", "null_share", "distinct", "sensitive", "masked", "entities")
 
 
 class ContentTerms(NamedTuple):
@@ -22,21 +25,24 @@ class ContentTerms(NamedTuple):
     is_copy: bool
 
 
-def content_profile(connection: Connection, member_id: int, *, show_values: bool) -> ContentProfile | None:
+def content_profile(connection: Connection, member_id: int, *, show_values: bool) -> PlainProfile | None:
     """None if the member was never analysed. `show_values` comes from `Viewer.may_see_content`."""
     stored = connection.execute(
         select(contents.c.analysed_at, contents.c.profile).where(contents.c.member_id == member_id)
     ).first()
     if stored is None:
         return None
-    profile = ContentProfile.model_validate_json(stored.profile)
+    profile = PlainProfile.model_validate(from_json(stored.profile, cache_strings="keys"))
     profile.analysed_at = iso_time(stored.analysed_at) or ""
     matches = select(entity_matches, entity_lists.c.name).join(entity_lists)
     for match in connection.execute(matches.where(entity_matches.c.member_id == member_id).order_by("name")):
         evidence = f"{match.matched} of {match.examined} distinct values examined are in the list '{match.name}'."
         score = round(match.matched / match.examined, 2)
-        profile.columns[match.position].entities.append(Finding(kind=match.name, score=score, evidence=evidence))
-    return profile if show_values else profile.without_values()
+        profile.columns[match.position]["entities"].append({"kind": match.name, "score": score, "evidence": evidence})
+    if not show_values:
+        profile.samples, profile.tokens = [], []
+        profile.columns = [{key: each[key] for key in _WITHOUT_VALUES if key in each} for each in profile.columns]
+    return profile
 
 
 def content_terms(connection: Connection, member_ids: Iterable[int]) -> dict[int, ContentTerms]:

@@ -1,43 +1,60 @@
 """A dataset's columns: what was read, declared and written of each, and a page of them at a time."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sqlalchemy import Row
 
 from gazetteer.core.words import fold
-from gazetteer.data.analysers.models import ContentProfile
+from gazetteer.data.analysers.models import PlainProfile
 from gazetteer.data.knowledge.store import Annotation
 from gazetteer.data.lineage.facts import Declared
-from gazetteer.data.profile.models import Column, Profile, first_given
+from gazetteer.data.profile.models import Column, Origin, Profile, first_given
 
 COLUMNS_PER_PAGE = 60
 _SEPARATORS = str.maketrans("", "", " _-.")
 
 
+@dataclass(slots=True)
+class PlainColumn:
+    """A `Column` without the cost of a model, since a page shows few of thousands."""
+
+    name: str
+    type: str | None
+    sensitive: str | None
+    description: str | None
+    description_origin: Origin | None
+    statistics: dict[str, Any] | None
+    fields: Sequence["PlainColumn"] = ()
+
+
+def as_model(column: PlainColumn | Column) -> Column:
+    return Column.model_validate(column, from_attributes=True)
+
+
 def columns_of(
-    said: Annotation, stated: Declared, read: Row[Any] | None, content: ContentProfile | None
-) -> list[Column]:
+    said: Annotation, stated: Declared, read: Row[Any] | None, content: PlainProfile | None
+) -> list[PlainColumn]:
     schema = read.columns if read else [column.model_dump() for column in stated.columns]
     schema = schema or [{"name": name, "type": None} for name in said.columns]
     by_pipeline = {column.name.lower(): column.description for column in stated.columns}
     by_source = read.details.get("nested_descriptions", {}) if read else {}
-    statistics = {column.name: column for column in content.columns} if content else {}
+    statistics = {column["name"]: column for column in content.columns} if content else {}
 
-    def column(name: str, type_name: str | None, note: str | None) -> Column:
+    def column(name: str, type_name: str | None, note: str | None) -> PlainColumn:
         text, origin = first_given(
             (said.columns.get(name), "person"), (by_pipeline.get(name.lower()) or note, "declared")
         )
         counted = statistics.pop(name, None)
-        kind = counted.sensitive.kind if counted and counted.sensitive else None
-        return Column(
-            name=name, type=type_name, sensitive=kind, description=text, description_origin=origin, statistics=counted
-        )
+        kind = counted["sensitive"]["kind"] if counted and counted["sensitive"] else None
+        return PlainColumn(name, type_name, kind, text, origin, counted)
 
     columns = [column(each["name"], each["type"], each.get("description")) for each in schema]
     for parent in columns:
         if statistics and parent.statistics is None:
-            inner = [counted for name, counted in statistics.items() if name.startswith(f"{parent.name}.")]
-            parent.fields = [column(each.name, each.kind, by_source.get(each.name)) for each in inner]
+            inner = [name for name in statistics if name.startswith(f"{parent.name}.")]
+            parent.fields = [column(name, statistics[name]["kind"], by_source.get(name)) for name in inner]
             parent.sensitive = next((field.sensitive for field in parent.fields if field.sensitive), None)
     return columns
 
@@ -47,6 +64,9 @@ class ColumnPage(NamedTuple):
     columns: list[tuple[int, Column]]
     #: Those that the sample rows hold, each with its place in a row.
     sampled: list[tuple[int, Column]]
+    #: How many columns the dataset has.
+    width: int
+    #: How many columns and fields were found.
     total: int
     offset: int
     sought: str
@@ -54,18 +74,22 @@ class ColumnPage(NamedTuple):
 
 
 def column_page(profile: Profile, sought: str = "", offset: int = 0) -> ColumnPage:
+    return page_of(profile.columns, profile.sample_columns, sought, offset)
+
+
+def page_of(columns: Sequence[PlainColumn | Column], sample_columns: list[str], sought: str, offset: int) -> ColumnPage:
     """Each struct is followed by its fields. `sought` keeps columns by name, description or kind of sensitive data."""
-    columns = list(enumerate(each for column in profile.columns for each in (column, *column.fields)))
+    found = list(enumerate(each for column in columns for each in (column, *column.fields)))
     if piece := _squeezed(sought):
-        columns = [
+        found = [
             (number, column)
-            for number, column in columns
+            for number, column in found
             if piece in _squeezed(f"{column.name}\n{column.sensitive or ''}\n{column.description or ''}")
         ]
-    shown = columns[offset : offset + COLUMNS_PER_PAGE]
-    places = {name: place for place, name in enumerate(profile.sample_columns)}
+    shown = [(number, as_model(column)) for number, column in found[offset : offset + COLUMNS_PER_PAGE]]
+    places = {name: place for place, name in enumerate(sample_columns)}
     sampled = [(places[column.name], column) for _, column in shown if column.name in places]
-    return ColumnPage(shown, sampled, len(columns), offset, sought)
+    return ColumnPage(shown, sampled, len(columns), len(found), offset, sought)
 
 
 def _squeezed(text: str) -> str:

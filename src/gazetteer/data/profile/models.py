@@ -5,8 +5,7 @@ from typing import Any, Literal, TypeAlias
 from pydantic import Field
 
 from gazetteer.core.model import Model
-from gazetteer.data.analysers.content import Value
-from gazetteer.data.analysers.models import ColumnProfile, Key
+from gazetteer.data.analysers.models import ColumnProfile, Key, StoredValue
 from gazetteer.data.clusters.models import ClusterView
 from gazetteer.data.knowledge.store import Annotation
 from gazetteer.data.profile.links import OutsideLink
@@ -16,7 +15,10 @@ Origin: TypeAlias = Literal["analysed", "propagated", "declared", "person"]
 
 
 def first_given(*candidates: tuple[str | None, Origin]) -> tuple[str | None, Origin | None]:
-    return next((candidate for candidate in candidates if candidate[0]), (None, None))
+    for candidate in candidates:
+        if candidate[0]:
+            return candidate
+    return None, None
 
 
 class Column(Model):
@@ -115,7 +117,7 @@ class Profile(Model):
     keys: list[list[str]]
     key_evidence: list[Key]
     sample_columns: list[str]
-    samples: list[list[Value]]
+    samples: list[list[StoredValue]]
     tokens: list[str]
     #: Whether samples, values and tokens were left out because the viewer may not see them.
     values_hidden: bool

@@ -8,7 +8,7 @@ from gazetteer.core.display import iso_time
 from gazetteer.core.errors import NotFoundError
 from gazetteer.core.home import Home
 from gazetteer.core.viewer import OWNER, Viewer
-from gazetteer.data.analysers.models import ContentProfile
+from gazetteer.data.analysers.models import PlainProfile
 from gazetteer.data.analysers.profiles import content_profile
 from gazetteer.data.clusters.view import cluster_view
 from gazetteer.data.knowledge.store import Annotation, annotation_of
@@ -18,7 +18,7 @@ from gazetteer.data.lookup import Found, find
 from gazetteer.data.paths import last_part
 from gazetteer.data.profile.code.recipe import recipe_for
 from gazetteer.data.profile.code.snippets import snippets
-from gazetteer.data.profile.columns import columns_of
+from gazetteer.data.profile.columns import ColumnPage, PlainColumn, as_model, columns_of, page_of
 from gazetteer.data.profile.links import outside_links
 from gazetteer.data.profile.models import Access, Description, Origin, Profile, Reading, Snippet, first_given
 from gazetteer.data.tables import is_wanted, members, readings, sources
@@ -37,10 +37,22 @@ def show(
         found = _find(connection, dataset, member_id)
         member = _own_member(connection, found)
         if not (analyse and _awaits_analysis(found.dataset, member)):
-            return _profile(home, connection, viewer, found, member)
+            profile, columns = _profile(home, connection, viewer, found, member)
+            profile.columns = list(map(as_model, columns))
+            return profile
     _analyse(home, found)
     # Reading can change the entry: a workbook gives way to its sheets.
     return show(home, dataset, member_id=member_id, viewer=viewer, analyse=False)
+
+
+def show_page(
+    home: Home, dataset_id: int, sought: str, offset: int, *, member_id: int | None = None, viewer: Viewer = OWNER
+) -> tuple[Profile, ColumnPage]:
+    """A profile whose `columns` is empty, and one page of them. It reads no file."""
+    with home.read() as connection:
+        found = _find(connection, dataset_id, member_id)
+        profile, columns = _profile(home, connection, viewer, found, _own_member(connection, found))
+    return profile, page_of(columns, profile.sample_columns, sought, offset)
 
 
 def _find(connection: Connection, dataset: str | int, member_id: int | None) -> Found:
@@ -85,7 +97,10 @@ def _awaits_analysis(dataset: Row[Any], member: Row[Any] | None) -> bool:
     return member is not None and member.read_at is None and member.error is None and dataset.state == "live"
 
 
-def _profile(home: Home, connection: Connection, viewer: Viewer, found: Found, member: Row[Any] | None) -> Profile:
+def _profile(
+    home: Home, connection: Connection, viewer: Viewer, found: Found, member: Row[Any] | None
+) -> tuple[Profile, list[PlainColumn]]:
+    """The columns come apart, for the caller to make models of as many as it shows."""
     dataset = found.dataset
     own = member if found.member else None
     speaker = _member(connection, dataset.sample_member_id) if own and own.read_at is None else member
@@ -96,10 +111,9 @@ def _profile(home: Home, connection: Connection, viewer: Viewer, found: Found, m
     said, stated = annotation_of(connection, dataset.id), declared(connection, [dataset.id]).get(dataset.id, Declared())
     source = connection.execute(select(sources).where(sources.c.id == dataset.source_id)).first()
     descriptions = _descriptions(said, stated, read)
-    columns = columns_of(said, stated, read, content)
     owner, owner_origin = first_given((said.owner, "person"), (stated.owner, "declared"), (dataset.owner, "analysed"))
     path, name = (own.path, last_part(own.path)) if own else (dataset.path, dataset.name)
-    return Profile(
+    profile = Profile(
         id=dataset.id,
         path=path,
         name=name,
@@ -127,10 +141,10 @@ def _profile(home: Home, connection: Connection, viewer: Viewer, found: Found, m
         tags=list(dict.fromkeys([*said.tags, *map(str.lower, stated.tags)])),
         access=Access.model_validate(dataset._asdict()),
         sensitive=_sensitive(said, content),
-        columns=columns,
+        columns=[],
         keys=[key.columns for key in content.keys] if content else [],
         key_evidence=content.keys if content else [],
-        sample_columns=[column.name for column in content.columns] if content and content.samples else [],
+        sample_columns=[column["name"] for column in content.columns] if content and content.samples else [],
         samples=content.samples if content else [],
         tokens=content.tokens if content else [],
         values_hidden=bool(content) and not may_see,
@@ -139,6 +153,7 @@ def _profile(home: Home, connection: Connection, viewer: Viewer, found: Found, m
         code=_code(connection, found, read, content) if read and read is member else [],
         links=outside_links(home.settings, "dataset", path=path, name=name, id=str(dataset.id), owner=owner),
     )
+    return profile, columns_of(said, stated, read, content)
 
 
 def _descriptions(said: Annotation, stated: Declared, read: Row[Any] | None) -> list[Description]:
@@ -152,7 +167,7 @@ def _descriptions(said: Annotation, stated: Declared, read: Row[Any] | None) -> 
     return list(reversed(distinct.values()))
 
 
-def _reading(read: Row[Any], content: ContentProfile | None, may_see: bool) -> Reading:
+def _reading(read: Row[Any], content: PlainProfile | None, may_see: bool) -> Reading:
     # A view's definition can quote values.
     details = {name: value for name, value in read.details.items() if may_see or name != "view_sql"}
     reading = Reading(
@@ -164,17 +179,21 @@ def _reading(read: Row[Any], content: ContentProfile | None, may_see: bool) -> R
     return reading
 
 
-def _code(connection: Connection, found: Found, read: Row[Any], content: ContentProfile | None) -> list[Snippet]:
+def _code(connection: Connection, found: Found, read: Row[Any], content: PlainProfile | None) -> list[Snippet]:
     if found.dataset.state != "live":
         return []
     whole_cluster = found.dataset.kind == "cluster" and found.member is None
-    incomplete = frozenset(c.name for c in content.columns if c.nulls) if content and not content.sampled else None
+    incomplete = (
+        frozenset(c["name"] for c in content.columns if c["nulls"]) if content and not content.sampled else None
+    )
     return snippets(recipe_for(connection, found.dataset, read, whole_cluster=whole_cluster, incomplete=incomplete))
 
 
-def _sensitive(said: Annotation, content: ContentProfile | None) -> list[str]:
-    findings = [content.sensitive, *(column.sensitive for column in content.columns)] if content else []
-    return sorted({finding.kind for finding in findings if finding}) + ["flagged"] * said.sensitive
+def _sensitive(said: Annotation, content: PlainProfile | None) -> list[str]:
+    kinds = {column["sensitive"]["kind"] for column in content.columns if column["sensitive"]} if content else set()
+    if content and content.sensitive:
+        kinds.add(content.sensitive.kind)
+    return sorted(kinds) + ["flagged"] * said.sensitive
 
 
 def _problems(dataset: Row[Any], source: Row[Any] | None, member: Row[Any] | None) -> list[str]:
