@@ -87,6 +87,7 @@ def write_others(lake):
 def scanned(tmp_path_factory):
     lake = tmp_path_factory.mktemp("lake")
     files = FILES | {"dated.csv": b"31.01.2024;4\n13.02.2024;5\n14.02.2024;6\n", "mixed/latest.csv": b"other\nx\n"}
+    files["dotted.csv"] = b"no.,town\n1,a\n,\n2,b\n"
     files["spelled.csv"] = b"at,on\n1/31/2024 3:04:05 PM,3 Feb 2024\n2/1/2024 11:00:00 AM,14 March 2024\n"
     for day in range(1, 5):
         files[f"alike/2024-01-0{day}.csv"] = f"kind;price\na;{day},5\n".encode()
@@ -132,6 +133,11 @@ def test_the_code_reads_what_was_written(scanned, name, tool):
 def test_written_dates_and_a_missing_header(scanned, tool):
     frame = run(show(scanned, "dated.csv"), tool)
     assert frame["column_1"].cast(pl.Date).to_list() == [date(2024, 1, 31), date(2024, 2, 13), date(2024, 2, 14)]
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_an_empty_row_under_a_name_with_a_dot(scanned, tool):
+    assert run(show(scanned, "dotted.csv"), tool)["no."].to_list() == [1, 2]
 
 
 @pytest.mark.parametrize("tool", TOOLS)

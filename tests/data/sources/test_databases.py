@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from urllib.parse import quote
 
 import duckdb
 import psycopg
@@ -166,6 +167,9 @@ def test_mysql(lake):
             "double",
             "int64",
         ]
+        names, code = {}, orders.code[0].code
+        exec(code.replace("//reader@", f"//reader:{quote(PASSWORD, safe='')}@"), names)
+        assert (len(names["df"]), PASSWORD in code) == (3, False)
         more_types = {"amount": "decimal128(8, 2)", "zip": "string", "raw": "binary", "day": "date32[day]"}
         assert types(show(lake.home, "only_selected")) == types(show(lake.home, "odd %")) | more_types
         assert (log.rows, log.reading.sampled) == (20000, True)

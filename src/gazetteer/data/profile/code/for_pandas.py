@@ -7,6 +7,8 @@ from gazetteer.data.profile.code.recipe import FILE_COLUMN, Recipe
 from gazetteer.data.profile.code.sql import database_table
 
 _COMBINE = f"    parts.append(df.assign({FILE_COLUMN}=path))\ndf = pd.concat(parts, ignore_index=True)"
+#: Those that Gazetteer's extras install.
+_DRIVERS = {"postgresql": "psycopg", "mysql": "pymysql"}
 _SUFFIXES = {"gzip": ".gz", "bz2": ".bz2", "xz": ".xz", "zstd": ".zst"}
 
 
@@ -51,7 +53,9 @@ def _table(recipe: Recipe) -> str:
     query = f"SELECT * FROM {table}"
     if recipe.format == "duckdb":
         return f"{call('duckdb.connect', database, read_only=True)}.{call('sql', query)}.df()"
-    return call("pd.read_sql", query, call("sqlite3.connect", database) if recipe.format == "sqlite" else database)
+    if recipe.format == "sqlite":
+        return call("pd.read_sql", query, call("sqlite3.connect", database))
+    return call("pd.read_sql", query, database.replace("://", f"+{_DRIVERS[recipe.format]}://", 1))
 
 
 def _csv(recipe: Recipe, path: Code) -> Code:

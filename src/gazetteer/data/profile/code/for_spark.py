@@ -60,8 +60,9 @@ def _read(recipe: Recipe) -> str | None:
         case "avro" | "delta" | "iceberg":
             return call("spark.read.load", path, format=recipe.format)
         case "postgresql" | "mysql" | "sqlite":
-            database, table = database_table(recipe)
-            return call("spark.read.jdbc", "jdbc:" + "sqlite:" * (recipe.format == "sqlite") + database, table)
+            database, table = database_table(recipe, with_user=False)
+            url, user = "jdbc:" + "sqlite:" * (recipe.format == "sqlite") + database, recipe.options.get("user")
+            return call("spark.read.jdbc", url, table, properties={"user": user} if user else None)
     return None
 
 
@@ -94,7 +95,8 @@ def _csv(recipe: Recipe, path: str) -> str | None:
         multiLine=True,
         **schema,
     )
-    steps = ['dropna(how="all")'] * bool(dialect.get("empty_rows"))
+    # `dropna` trips over a dot in a column's name.
+    steps = [call("where", "concat_ws('', *) <> ''")] * bool(dialect.get("empty_rows"))
     if conversions or recipe.has_unused_cells:
         steps.append(call("selectExpr", *(conversions.get(each) or name(each, "`") for each in recipe.columns)))
     return "\ndf = df.".join([read, *steps])

@@ -1,6 +1,7 @@
 """Writes SQL."""
 
 from typing import Any
+from urllib.parse import quote as quote_url
 
 from gazetteer.data.profile.code.recipe import Recipe
 
@@ -22,13 +23,15 @@ def name(identifier: str, quote: str = '"') -> str:
     return quote + identifier.replace(quote, quote * 2) + quote
 
 
-def database_table(recipe: Recipe) -> tuple[str, str]:
+def database_table(recipe: Recipe, *, with_user: bool = True) -> tuple[str, str]:
     """The database's file or URL, and the table's quoted name."""
+    user = recipe.options.get("user") if with_user else None
+    path = recipe.path.replace("://", f"://{quote_url(user, safe='')}@", 1) if user else recipe.path
     if recipe.format in ("postgresql", "postgres"):
-        url, _, table = recipe.path.rpartition("/")
+        url, _, table = path.rpartition("/")
         return url, ".".join(map(name, table.split(".", 1)))
     if recipe.format == "mysql":
-        server, _, qualified = recipe.path.rpartition("/")
+        server, _, qualified = path.rpartition("/")
         database, _, table = qualified.partition(".")
         return f"{server}/{database}", name(table, "`")
     part = recipe.part or ""
