@@ -140,3 +140,11 @@ def test_removal_during_analysis_leaves_no_rows(lake, monkeypatch):
     monkeypatch.setattr(executor, "submit", remove_meanwhile)
     analysis.analyse_due(lake.home)
     assert (rows_left(lake), list_sources(lake.home).total, lake.entries()) == ([0, 0, 0], 0, {})
+
+
+def test_a_scan_says_why_excluded_files_stay(lake, cli):
+    lake.write("orders.csv", "old/returns.csv")
+    lake.scan()
+    said = cli("data", "scan", lake.folder, "--exclude", "old").out
+    assert "1 excluded file is still in the catalog" in said
+    assert "gazetteer data sources confirm 1 --excluded" in said

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -123,3 +124,9 @@ def test_links_lead_out_where_they_fit(tmp_path):
         ]
     with pytest.raises(InputError, match="links"):
         Home(tmp_path / "other", links=[{"on": "job", "label": "Bad", "url": "javascript:{name}"}])
+
+
+def test_the_command_tells_a_likely_key_from_a_chance_one(lake, cli):
+    lake.write("orders.csv")
+    lake.scan()
+    assert re.search(r"keys +order_id \(0\.9\d\); amount \(0\.[01]\d\)", cli("data", "show", "orders.csv").out)

@@ -210,3 +210,10 @@ def test_singular_and_plural_find_each_other(pair):
 def test_news_is_no_plural():
     assert "new" not in numbers("news")
     assert "news" not in numbers("new")
+
+
+def test_the_command_shows_only_facets_that_narrow(lake, cli):
+    lake.write("orders.csv")
+    lake.write("orders.jsonl", text='{"a": 1}\n{"a": 2}\n')
+    lake.scan()
+    assert cli("data", "search", "orders").out.endswith("2 of 2 datasets\nformat: csv (1), jsonl (1)\n")

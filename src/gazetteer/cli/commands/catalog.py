@@ -83,12 +83,19 @@ def _describe_scan(result: "Scanned") -> str:
 
 
 def _warnings(result: "Scanned") -> list[str]:
-    return [f"{source.error} Its datasets are kept." for source in result.sources if source.error] + [
-        f"Most of {source.location} vanished ({display.plural(source.held, 'file')}), so its datasets are kept. "
-        f"If that is right, run: gazetteer data sources confirm {source.id}"
-        for source in result.sources
-        if source.held and not source.error
-    ]
+    warnings = []
+    for source in result.sources:
+        confirm = f"run: gazetteer data sources confirm {source.id}"
+        if source.error:
+            warnings.append(f"{source.error} Its datasets are kept.")
+            continue
+        if source.held:
+            gone = f"Most of {source.location} vanished ({display.plural(source.held, 'file')})"
+            warnings.append(f"{gone}, so its datasets are kept. If that is right, {confirm}")
+        if source.excluded:
+            kept = display.plural(source.excluded, "excluded file is", "excluded files are")
+            warnings.append(f"{kept} still in the catalog. To remove what is excluded, {confirm} --excluded")
+    return warnings
 
 
 @data.command("list")

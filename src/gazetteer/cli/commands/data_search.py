@@ -57,7 +57,7 @@ def _results(found: "Results") -> str:
     facets = [
         f"{name}: " + ", ".join(f"{each.value} ({each.count:,})" for each in values[:5])
         for name, values in found.facets.items()
-        if len(values) > 1
+        if len(values) > 1 and any(each.count < found.total for each in values)
     ]
     count = f"{len(found.results):,} of {display.plural(found.total, 'dataset')}"
     return "\n\n".join([*notes, *map(_result, found.results), "\n".join([count, *facets])])
@@ -97,7 +97,7 @@ def _profile(profile: "Profile") -> list[str]:
         "readers": profile.access.readers,
         "tags": ", ".join(profile.tags),
         "sensitive": ", ".join(profile.sensitive),
-        "keys": "; ".join(" + ".join(key) for key in profile.keys),
+        "keys": "; ".join(f"{' + '.join(key.columns)} ({key.score:.2f})" for key in profile.key_evidence),
         "schema": f"propagated from {reading.path}" if reading and profile.origin == "propagated" else profile.origin,
     }
     pairs = [(name, value) for name, value in (*facts.items(), *profile.annotation.fields.items()) if value]
