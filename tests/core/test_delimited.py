@@ -110,3 +110,17 @@ def test_what_a_csv_writer_wrote_comes_back(cells, delimiter, newline, quoting, 
     table = TextTable(Utf8Reader(io.BytesIO(text.getvalue().encode()), "utf-8"), chunk_bytes=chunk_bytes)
     assert rows_of(table) == [[cell or None for cell in row] for row in rows]
     assert (table.names, table.problems) == (["id", "a", "b"], [])
+
+
+@given(
+    pieces=st.lists(st.sampled_from([b"a", "é".encode(), "€".encode(), "😀".encode(), b"\xff", b"\xe2\x82"])),
+    mark=st.sampled_from([b"", b"\xef\xbb\xbf"]),
+    size=st.integers(4, 9),
+)
+def test_utf8_is_passed_on_in_whole_characters_wherever_reads_cut_it(pieces, mark, size):
+    data = mark + "é".encode() + b"".join(pieces)
+    reader, text = Utf8Reader(io.BytesIO(data), "utf-8-sig" if mark else "utf-8"), ""
+    while not reader.at_end:
+        text += reader.read(size).decode()
+    assert text == data.decode("utf-8-sig", "replace")
+    assert bool(reader.problems) == ("\ufffd" in text)

@@ -4,7 +4,7 @@ from gazetteer.core.stages import run_in_turns
 
 def test_work_takes_turns_but_a_long_stage_is_followed_by_the_rest_at_once(monkeypatch):
     clock, order = [0], []
-    monkeypatch.setattr(stages, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(stages, "process_time", lambda: clock[0])
 
     def work(name, seconds=0, divisor=1):
         order.append(f"{name}1")

@@ -5,7 +5,7 @@ saves about a tenth of the time.
 """
 
 from collections.abc import Generator, Sequence
-from time import monotonic
+from time import process_time
 from typing import TypeAlias, TypeVar
 
 T = TypeVar("T")
@@ -30,10 +30,10 @@ def run_in_turns(works: Sequence[Staged[T]]) -> list[T | None]:
     while waiting:
         turn, waiting = waiting, []
         for place, work in turn:
-            started = monotonic()
+            started = process_time()
             try:
                 next(work)
-                if monotonic() - started < _SHORT_SECONDS:
+                if process_time() - started < _SHORT_SECONDS:
                     waiting.append((place, work))
                 else:
                     results[place] = run_alone(work)

@@ -58,8 +58,14 @@ class Utf8Reader:
                 return data
             self.encoding = self.encoding or encoding_of(data) or "utf-8"
             self._decoder = codecs.getincrementaldecoder(self.encoding)("replace")
+        unfinished = self._decoder.getstate()[0]
         text = self._decoder.decode(data, self.at_end)
-        self._damaged |= "\ufffd" in text
+        if "\ufffd" in text:
+            self._damaged = True
+        elif self.encoding in ("utf-8", "utf-8-sig"):
+            # Encoding it again would give the same bytes, and take a tenth of the time to analyse a large file.
+            data = unfinished + data
+            return data[: len(data) - len(self._decoder.getstate()[0])].removeprefix(codecs.BOM_UTF8)
         return text.removeprefix("\ufeff").encode()
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import accumulate, chain
+from itertools import accumulate, chain, repeat
 from typing import Any
 
 import pyarrow as pa
@@ -40,7 +40,7 @@ class RecordTypes:
         keys = dict.fromkeys(chain(self._types, chain.from_iterable(records)))
         if len(keys) > MAX_COLUMNS or len(keys) * len(records) > 50_000_000:
             raise InputError(f"Its records have {len(keys):,} different keys, which is too many for a table.")
-        arrays = [self._column(key, [record.get(key) for record in records]) for key in keys]
+        arrays = [self._column(key, list(map(dict.get, records, repeat(key)))) for key in keys]
         if not arrays:
             return pa.RecordBatch.from_struct_array(pa.array(records, pa.struct([])))
         return pa.RecordBatch.from_arrays(arrays, unique_names([_clean(key) for key in keys]))
