@@ -159,7 +159,7 @@ def _sensitivity(kinds: dict[str, str], column: str) -> str | None:
 def _caption(entry: Entry, column: str) -> dict[str, Any]:
     """A table goes by its own name, above its schema, and a file by its name, above its last folders."""
     above, label = entry.path.rpartition(entry.name)[0] or entry.path.rpartition("/")[0], entry.name
-    place = "/".join(above.strip("/#").split("/")[-2:])
+    place = "/".join(above.strip("/#").removesuffix(".").split("/")[-2:])
     if entry.storage != "file" and "." in label and not any_name(label).is_file:
         place, _, label = label.rpartition(".")
     return {"label": column, "place": label} if column else {"label": label, "place": place}
