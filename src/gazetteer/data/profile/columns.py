@@ -10,7 +10,7 @@ from gazetteer.core.words import fold
 from gazetteer.data.analysers.models import PlainProfile
 from gazetteer.data.knowledge.store import Annotation
 from gazetteer.data.lineage.facts import Declared
-from gazetteer.data.profile.models import Column, Origin, Profile, first_given
+from gazetteer.data.profile.models import Column, Origin, first_given
 
 COLUMNS_PER_PAGE = 60
 _SEPARATORS = str.maketrans("", "", " _-.")
@@ -29,7 +29,7 @@ class PlainColumn:
     fields: Sequence["PlainColumn"] = ()
 
 
-def as_model(column: PlainColumn | Column) -> Column:
+def as_model(column: PlainColumn) -> Column:
     return Column.model_validate(column, from_attributes=True)
 
 
@@ -73,11 +73,7 @@ class ColumnPage(NamedTuple):
     limit: int = COLUMNS_PER_PAGE
 
 
-def column_page(profile: Profile, sought: str = "", offset: int = 0) -> ColumnPage:
-    return page_of(profile.columns, profile.sample_columns, sought, offset)
-
-
-def page_of(columns: Sequence[PlainColumn | Column], sample_columns: list[str], sought: str, offset: int) -> ColumnPage:
+def page_of(columns: list[PlainColumn], sample_columns: list[str], sought: str, offset: int) -> ColumnPage:
     """Each struct is followed by its fields. `sought` keeps columns by name, description or kind of sensitive data."""
     found = list(enumerate(each for column in columns for each in (column, *column.fields)))
     if piece := _squeezed(sought):

@@ -11,8 +11,7 @@ from gazetteer.core.home import Home
 from gazetteer.core.viewer import Viewer
 from gazetteer.data.knowledge import bookmarks, editing, reviews
 from gazetteer.data.knowledge.texts import tag_list
-from gazetteer.data.profile.columns import column_page
-from gazetteer.data.profile.show import show
+from gazetteer.data.profile.show import show, show_page
 from gazetteer.web.context import ANY_ROLE, CurrentHome, CurrentViewer
 from gazetteer.web.pages import Link, render, see
 from gazetteer.web.routes.data_knowledge import Id, Offset
@@ -116,8 +115,8 @@ def _edit_page(
     typed: FormData,
     problem: InputError | None,
 ) -> HTMLResponse:
-    profile = show(home, dataset_id, viewer=viewer, analyse=False)
-    values: dict[str, Any] = {"profile": profile, "page": column_page(profile, column, offset), "typed": typed}
+    profile, page = show_page(home, dataset_id, column, offset, viewer=viewer)
+    values: dict[str, Any] = {"profile": profile, "page": page, "typed": typed}
     status = problem.http_status if problem else 200
     return render(request, "profile/edit.html", status_code=status, problem=problem, **values)
 

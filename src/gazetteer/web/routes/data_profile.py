@@ -16,9 +16,8 @@ from gazetteer.data.knowledge.editing import history_of
 from gazetteer.data.knowledge.prose import safe_html, summary
 from gazetteer.data.knowledge.reviews import reviews_of
 from gazetteer.data.lineage import view
-from gazetteer.data.profile.columns import column_page
 from gazetteer.data.profile.models import Profile
-from gazetteer.data.profile.show import show
+from gazetteer.data.profile.show import show, show_page
 from gazetteer.web.context import ANY_ROLE, CurrentHome, CurrentViewer
 from gazetteer.web.pages import render, see, templates
 from gazetteer.web.routes.data_knowledge import Id, Offset
@@ -73,7 +72,7 @@ def profile_page(
     column: str = "",
     offset: Offset = 0,
 ) -> HTMLResponse:
-    profile = show(home, dataset_id, member_id=member, viewer=viewer, analyse=False)
+    profile, page = show_page(home, dataset_id, column, offset, member_id=member, viewer=viewer)
     with home.read() as connection:
         sections = {
             "bookmarked": is_bookmarked(connection, viewer, dataset_id),
@@ -82,7 +81,6 @@ def profile_page(
             "versions": versions_of(connection, dataset_id),
             "reviews": reviews_of(connection, dataset_id),
         }
-    page = column_page(profile, column, offset)
     return render(
         request, "profile/page.html", status_code=200, profile=profile, page=page, search_url=_search_url, **sections
     )
