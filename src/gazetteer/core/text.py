@@ -19,8 +19,6 @@ class Readable(Protocol):
 
 def encoding_of(data: bytes) -> str | None:
     """The name of a Python codec, or None if the bytes are not text."""
-    if _is_utf8(data):
-        return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
     from chardet import EncodingEra, detect
 
     found = detect(_evidence(data), encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False)
@@ -72,14 +70,6 @@ class Utf8Reader:
 def _is_plain(data: bytes) -> bool:
     # UTF-16 and UTF-32 spell ASCII with NULs.
     return data.isascii() and b"\0" not in data[:64]
-
-
-def _is_utf8(data: bytes) -> bool:
-    """Other encodings hardly ever spell valid UTF-8 beyond ASCII. The last character may be cut off."""
-    try:
-        return b"\0" not in data and not codecs.getincrementaldecoder("utf-8")().decode(data).isascii()
-    except UnicodeDecodeError:
-        return False
 
 
 def _evidence(data: bytes) -> bytes:
