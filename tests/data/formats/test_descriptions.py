@@ -88,3 +88,9 @@ def test_what_names_suggest():
     assert all(map(is_surely_not_data, ["a.PNG", "LICENSE", "_SUCCESS", "~$book.xlsx", "dump.sql.gz"]))
     assert not any(map(is_surely_not_data, ["data", "a.txt", "model.onnx", "license.csv"]))
     assert is_sidecar("Readme.md") and not is_sidecar("readme.csv")
+
+
+def test_a_paragraph_about_one_file_does_not_describe_its_neighbours(saved, tmp_path):
+    (tmp_path / "README").write_text("Exports.\n\nThe file codes.csv lists every currency in use.")
+    assert saved("a,b\n1,2\n", "codes.csv").table.description == "The file codes.csv lists every currency in use."
+    assert saved("a,b\n1,2\n", "rates.csv").table.description is None

@@ -142,6 +142,11 @@ def test_a_broken_definition_costs_no_other(compiled):
     assert "--include_imports" in result.problems[1]
 
 
+def test_the_error_is_told_and_not_the_compilers_remark_on_a_missing_syntax_line():
+    result = compile_definitions({"old.proto": b"message Old { optional Nope a = 1; }"}, ["old.proto"])
+    assert ['"Nope" is not defined' in problem for problem in result.problems] == [True]
+
+
 @pytest.fixture
 def folders(tmp_path, orders):
     for name, text in DEFINITIONS.items():

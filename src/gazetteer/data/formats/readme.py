@@ -36,7 +36,7 @@ class Readme:
             folders = [] if block.kind == "paragraph" else [subject.partition("/")[0]]
             for name in {*_FILE_NAME.findall(subject), *folders}:
                 self._mentions.setdefault(name.lower(), []).append(place)
-        self.summary = next((b.text for b in self._blocks if b.kind == "paragraph" and b.text.count(" ") > 1), None)
+        self.summary = _opening([block.text for block in self._blocks if block.kind == "paragraph"])
 
     def mentions(self, file_name: str) -> bool:
         """A folder counts as mentioned where it is a heading, or the subject of an entry."""
@@ -63,6 +63,12 @@ class Readme:
             if places := self._entries.get(name.lower()):
                 following = [(place - start, place) for place in places for start in starts if place > start]
                 yield name, self._blocks[min(following)[1] if following else places[0]].text
+
+
+def _opening(paragraphs: list[str]) -> str | None:
+    """The first with a few words. One further down that names a file is about that file, and not about the folder."""
+    fitting = (text for place, text in enumerate(paragraphs) if not (place and _FILE_NAME.search(text)))
+    return next((text for text in fitting if text.count(" ") > 1), None)
 
 
 def _blocks(text: str) -> Iterator[_Block]:

@@ -14,6 +14,8 @@ from gazetteer.data.formats.descriptions import tidy
 from gazetteer.data.formats.protobuf.descriptors import types_in
 
 _IMPORT = re.compile(r'\bimport\s+(?:public\s+|weak\s+)?"([^"]+)"')
+#: A warning about a definition, or a line of the compiler's own log.
+_NO_ERROR = re.compile(r"(?i:warning)|^[WI]\d{4} ")
 
 
 @dataclass
@@ -95,7 +97,5 @@ def _protoc(arguments: list[str]) -> str | None:
             os.dup2(saved, 2)
             os.close(saved)
         captured.seek(0)
-        errors = [
-            line for line in captured.read().decode(errors="replace").splitlines() if "warning" not in line.lower()
-        ]
+        errors = [line for line in captured.read().decode(errors="replace").splitlines() if not _NO_ERROR.search(line)]
     return next(iter(errors), "It does not compile.") if failed else None
