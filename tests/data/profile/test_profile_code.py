@@ -46,6 +46,8 @@ FILES = {
     "gaps.csv": (PLAIN.replace("price\n", "price\n\n").replace("75001", ",,,\n75001") + "\n").encode(),
     "footed.csv": (PLAIN + "Source: the registry\n").encode(),
     "margin.csv": PLAIN.replace("\n", ",\n").replace("town", " town ").encode(),
+    "old_mac.csv": PLAIN.replace("\n", "\r").encode(),
+    "old_mac_titled.csv": ("# exported\n" + PLAIN).replace("\n", "\r").encode(),
     "packed.csv.gz": gzip.compress(PLAIN.encode()),
     "misnamed.csv": gzip.compress(PLAIN.encode()),
     "squeezed.csv.bz2": bz2.compress(PLAIN.encode()),
@@ -87,6 +89,7 @@ def write_others(lake):
 def scanned(tmp_path_factory):
     lake = tmp_path_factory.mktemp("lake")
     files = FILES | {"dated.csv": b"31.01.2024;4\n13.02.2024;5\n14.02.2024;6\n", "mixed/latest.csv": b"other\nx\n"}
+    files["ledger.csv"] = "net;share\n(1.234);0,5\n12-;(1'000,25)\nn/a;1 000,5\n−7;3\n2.000;4,75\n".encode()
     files["dotted.csv"] = b"no.,town\n1,a\n,\n2,b\n"
     files["spelled.csv"] = b"at,on\n1/31/2024 3:04:05 PM,3 Feb 2024\n2/1/2024 11:00:00 AM,14 March 2024\n"
     for day in range(1, 5):
@@ -138,6 +141,13 @@ def test_written_dates_and_a_missing_header(scanned, tool):
 @pytest.mark.parametrize("tool", TOOLS)
 def test_an_empty_row_under_a_name_with_a_dot(scanned, tool):
     assert run(show(scanned, "dotted.csv"), tool)["no."].to_list() == [1, 2]
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_numbers_as_accountants_write_them(scanned, tool):
+    frame = run(show(scanned, "ledger.csv"), tool)
+    assert frame["net"].to_list() == [-1234, -12, None, -7, 2000]
+    assert frame["share"].to_list() == [0.5, -1000.25, 1000.5, 3, 4.75]
 
 
 @pytest.mark.parametrize("tool", TOOLS)

@@ -24,6 +24,8 @@ class Dialect:
     delimiter: str = ","
     quote: str = '"'
     escape: str | None = None
+    #: Whether lines end in a carriage return alone.
+    carriage_returns: bool = False
     #: Whether spaces follow each delimiter.
     padded: bool = False
     header: bool = True
@@ -86,6 +88,7 @@ def _lay_out(lines: list[str], dialect: Dialect, known_names: Collection[str]) -
         rows.append(row)
         starts.append(reader.line_num)  # type: ignore[attr-defined]
     layout = find_layout(rows, known_names)
+    dialect.carriage_returns = len(lines) > 1 and not any(line.endswith("\n") for line in lines)
     dialect.header = layout.header is not None
     dialect.skip_rows = starts[layout.first_data if layout.header is None else layout.header]
     header_end = dialect.skip_rows if layout.header is None else starts[layout.header + 1]

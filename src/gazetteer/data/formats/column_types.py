@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gazetteer.core.delimited.layout import MISSING, Row, kind_of
-from gazetteer.data.formats.spellings import BOOLEANS, DATES, Spelling, number_spellings
+from gazetteer.data.formats.spellings import BOOLEANS, DATES, Spelling, any_matches, number_spellings
 
 _PROBED = 4
 _NUMERIC = {pa.int64(), pa.float64()}
@@ -24,6 +24,8 @@ _DECIMALS = {
 _NUMBER = re.compile(r"^[-+]?\d+(\.\d+)?$")
 _WITH_UNIT = re.compile(r"-?(?:[$€£¥] ?-?[\d.,]+|[\d.,]+\s?[%$€£])")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d$")
+#: In `(12)`, `12-`, `−12` or `1'234`, which CSV readers have no option for.
+_ORNAMENT = "[(−'’\xa0\u202f]|\\d(?:-| \\d)"
 _MOST_NAMES = 5
 
 
@@ -37,6 +39,7 @@ class ColumnType:
         self.markers: set[str] = set()
         #: Whether it holds mostly numbers, be they read as such or not.
         self.is_numeric = False
+        self.is_ornate = False
         #: Why it is text, where people would expect another type.
         self.doubt: str | None = None
 
@@ -69,6 +72,8 @@ class ColumnType:
                 typed = column if spelling.doubt else typed
                 self.spelling, self._possible = spelling, [spelling, *spelling.wider]
                 self.doubt, self.is_numeric = spelling.doubt, typed.type in _NUMERIC
+                if spelling.thousands and not self.is_ornate:
+                    self.is_ornate = any_matches(column, _ORNAMENT)
                 return typed
         self._refuse(column if bare is None else bare, probe)
         return column
@@ -117,6 +122,7 @@ class TextTypes:
         return {
             "decimal": "," if any(number.decimal == "," or number.thousands == "." for number in numbers) else ".",
             "thousands": next((number.thousands for number in numbers if number.thousands), None),
+            "ornate_numbers": [name for name in spelled if self._columns[name].is_ornate],
             "null_values": sorted({marker for column in self._columns.values() for marker in column.markers} | {""}),
             "date_formats": {name: one.date_format for name, one in spelled.items() if one.date_format},
             "text_columns": [

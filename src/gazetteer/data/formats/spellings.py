@@ -51,7 +51,7 @@ def _has_codes(column: pa.Array) -> bool:
         after_zeros = offsets[:-1][(firsts == ord("0")) & (offsets[1:] - offsets[:-1] > 1)] + 1
         if data.take(after_zeros).tobytes().translate(None, b".eE"):
             return True
-    return b"+" in initials and _any_matches(column, r"^\+\d{6}")
+    return b"+" in initials and any_matches(column, r"^\+\d{6}")
 
 
 def _integers(column: pa.Array) -> pa.Array | None:
@@ -63,7 +63,7 @@ def _floats(column: pa.Array) -> pa.Array | None:
         return None
     numbers = _to_floats(column)
     largest = np.abs((numbers.drop_null() if numbers.null_count else numbers).to_numpy()).max()
-    if largest >= _EXACT_IN_A_DOUBLE and _any_matches(column, r"^[-+]?\d{16,}$|\d[eE]\+?(3[1-9]\d|[4-9]\d\d|\d{4,})$"):
+    if largest >= _EXACT_IN_A_DOUBLE and any_matches(column, r"^[-+]?\d{16,}$|\d[eE]\+?(3[1-9]\d|[4-9]\d\d|\d{4,})$"):
         return None
     return None if np.isnan(largest) else numbers
 
@@ -72,7 +72,7 @@ def _booleans(column: pa.Array) -> pa.Array | None:
     return column.cast(pa.bool_()) if pc.min(pc.binary_length(column)).as_py() > 1 else None
 
 
-def _any_matches(column: pa.Array, pattern: str) -> bool:
+def any_matches(column: pa.Array, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(column, pattern)).as_py())
 
 
@@ -88,7 +88,7 @@ def _written_number(decimal: str, thousands: str, whole: bool) -> Spelling:
     def parse(column: pa.Array) -> pa.Array | None:
         if not pc.all(pc.match_substring_regex(column, f"^{looks}$")).as_py():
             return None
-        if _any_matches(column, r"^\+\d{6}|^\d{1,3}(\.\d{3}){3}$"):  # phone numbers and IP addresses
+        if any_matches(column, r"^\+\d{6}|^\d{1,3}(\.\d{3}){3}$"):  # phone numbers and IP addresses
             return None
         column = pc.replace_substring_regex(column, rf"[{marks} +)]", "")
         column = pc.replace_substring_regex(column, r"^[−(](.*)|^(.*)-$", r"-\1\2")

@@ -2,7 +2,7 @@ import glob
 from pathlib import PurePosixPath
 from typing import Any
 
-from gazetteer.data.profile.code.recipe import FILE_COLUMN, Recipe
+from gazetteer.data.profile.code.recipe import FILE_COLUMN, Recipe, without_ornaments
 from gazetteer.data.profile.code.sql import database_table, name, text
 
 _ATTACHED = {"sqlite": "sqlite", "duckdb": "duckdb", "postgresql": "postgres", "mysql": "mysql"}
@@ -120,6 +120,8 @@ def _conversions(recipe: Recipe) -> list[str]:
     for column in recipe.untidy_numbers:
         # Without `trim`, DuckDB hands the cast to its reader, which does not forgive a marker.
         value = f"trim({name(column)})"
+        for pattern, plain in without_ornaments(r"\1\2") if column in recipe.ornate_numbers else ():
+            value = f"regexp_replace({value}, {text(pattern)}, {text(plain)}, 'g')"
         if thousands := recipe.dialect.get("thousands"):
             value = f"replace({value}, {text(thousands)}, '')"
         if recipe.dialect.get("decimal") == ",":

@@ -2,8 +2,8 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
-from gazetteer.data.profile.code.python import Code, call, delta_options, json_records, opened, program
-from gazetteer.data.profile.code.recipe import FILE_COLUMN, Recipe
+from gazetteer.data.profile.code.python import Code, call, delta_options, json_records, literal, opened, program
+from gazetteer.data.profile.code.recipe import FILE_COLUMN, Recipe, without_ornaments
 from gazetteer.data.profile.code.sql import database_table
 
 _COMBINE = f"    parts.append(df.assign({FILE_COLUMN}=path))\ndf = pd.concat(parts, ignore_index=True)"
@@ -19,7 +19,17 @@ def pandas_code(recipe: Recipe) -> str | None:
 def _statements(recipe: Recipe, path: Code) -> list[str] | None:
     if (frame := _frame(recipe, path)) is None:
         return None
-    return [f"df = {frame}", *['df = df.dropna(how="all")'] * bool(recipe.dialect.get("empty_rows"))]
+    filled = ['df = df.dropna(how="all")'] * bool(recipe.dialect.get("empty_rows"))
+    return [f"df = {frame}", *filled, *(_as_number(recipe, name) for name in recipe.ornate_numbers)]
+
+
+def _as_number(recipe: Recipe, name: str) -> str:
+    value = column = f"df[{literal(name)}]"
+    for edit in without_ornaments(r"\1\2"):
+        value += "." + call("str.replace", *edit, regex=True)
+    value += "." + call("str.replace", recipe.dialect["thousands"], "")
+    value += '.str.replace(",", ".")' * (recipe.dialect.get("decimal") == ",")
+    return f"{column} = {call('pd.to_numeric', Code(value))}"
 
 
 def _frame(recipe: Recipe, path: Code) -> str | None:
@@ -93,7 +103,7 @@ def _grid(recipe: Recipe) -> dict[str, Any]:
         "names": recipe.names,
         "usecols": list(recipe.columns) if recipe.has_unused_cells else None,
         "skipfooter": recipe.dialect.get("skip_footer") or None,
-        "dtype": dict.fromkeys(recipe.text_columns, Code("str")),
+        "dtype": dict.fromkeys([*recipe.text_columns, *recipe.ornate_numbers], Code("str")),
         "keep_default_na": False,
         "na_values": nulls,
     }

@@ -2,7 +2,7 @@ import re
 from functools import partial
 
 from gazetteer.data.profile.code.python import Code, call, delta_options, json_records, opened, program
-from gazetteer.data.profile.code.recipe import FILE_COLUMN, Recipe
+from gazetteer.data.profile.code.recipe import FILE_COLUMN, Recipe, without_ornaments
 from gazetteer.data.profile.code.sql import database_table
 
 _COMBINE = (
@@ -78,6 +78,7 @@ def _csv(recipe: Recipe, path: Code) -> list[str] | None:
         _source(recipe, path),
         separator=recipe.unusual("delimiter", ","),
         quote_char=recipe.unusual("quote", '"'),
+        eol_char="\r" if dialect.get("carriage_returns") else None,
         skip_lines=recipe.skipped_lines or None,
         has_header=False if recipe.names else None,
         # Polars leaves a doubled quotation mark in a header as it is.
@@ -103,6 +104,8 @@ def _without_footer(recipe: Recipe) -> str:
 
 def _conversions(recipe: Recipe) -> list[Code]:
     tidied = ".str.strip_chars()"
+    for edit in without_ornaments("${1}${2}") if recipe.ornate_numbers else ():
+        tidied += "." + call("str.replace_all", *edit)
     if thousands := recipe.dialect.get("thousands"):
         tidied += "." + call("str.replace_all", thousands, "", literal=True)
     tidied += '.str.replace(",", ".")' * (recipe.dialect.get("decimal") == ",")

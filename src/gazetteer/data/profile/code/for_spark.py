@@ -3,7 +3,7 @@ from dataclasses import replace
 from typing import Any
 
 from gazetteer.data.profile.code.python import call
-from gazetteer.data.profile.code.recipe import FILE_COLUMN, Recipe
+from gazetteer.data.profile.code.recipe import FILE_COLUMN, Recipe, without_ornaments
 from gazetteer.data.profile.code.sql import database_table, name
 
 _TYPES = {"int64": "LONG", "double": "DOUBLE", "bool": "BOOLEAN", "date32[day]": "DATE"}
@@ -116,6 +116,8 @@ def _conversions(recipe: Recipe) -> dict[str, str]:
             pattern = re.sub("%.", lambda field: _DATE_FIELDS[field[0]], format)
             values[column] = f"CAST(try_to_timestamp({value}, '{pattern}') AS {_type(kind)})"
         elif column in recipe.untidy_numbers or (has_commas and kind == "double"):
+            for unplain, plain in without_ornaments("$1$2") if column in recipe.ornate_numbers else ():
+                value = f"regexp_replace({value}, '{unplain}', '{plain}')"
             if thousands := dialect.get("thousands"):
                 value = f"replace({value}, {thousands!r}, '')"
             value = f"replace({value}, ',', '.')" if has_commas else value

@@ -14,7 +14,7 @@ from gazetteer.data.tables import datasets, is_wanted, members, readings, skippe
 FILE_COLUMN = "_file"
 _JOINABLE_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "orc", "arrow", "avro")
 _MOST_NEIGHBOURS, _MOST_COMPARED = 500, 30
-_LAYOUT = ("delimiter", "skip_rows", "header", "skip_footer", "decimal", "thousands")
+_LAYOUT = ("delimiter", "skip_rows", "header", "skip_footer", "decimal", "thousands", "carriage_returns")
 
 
 @dataclass(frozen=True)
@@ -122,6 +122,11 @@ class Recipe:
         return [name for name in numbers if self.dialect.get("thousands") or name in marked]
 
     @property
+    def ornate_numbers(self) -> list[str]:
+        """Those of the untidy numbers that need `without_ornaments`."""
+        return [name for name in self.untidy_numbers if name in self.dialect.get("ornate_numbers", ())]
+
+    @property
     def text_columns(self) -> list[str]:
         """They look like numbers, and would lose leading zeros. A name that was hidden as sensitive is left out."""
         return [name for name in self.dialect.get("text_columns", ()) if name in self.columns]
@@ -135,6 +140,11 @@ class Recipe:
     @property
     def is_irregular(self) -> bool:
         return bool(self.dialect.get("ragged") or self.dialect.get("skip_footer"))
+
+
+def without_ornaments(groups: str) -> list[tuple[str, str]]:
+    """Patterns and replacements that make `(1'234)` or `1234-` plain. `groups` names groups 1 and 2."""
+    return [("[^0-9.,eE(−-]", ""), ("^[(−](.*)|^(.*)-$", f"-{groups}")]
 
 
 def recipe_for(
@@ -170,6 +180,7 @@ def _for_cluster(connection: Connection, cluster: Row[Any], newest: Recipe) -> R
     shared = {name: kind for name, kind in newest.columns.items() if all(o.columns.get(name) == kind for o in others)}
     dialect = newest.dialect | {
         "null_values": sorted({marker for other in others for marker in other.markers}),
+        "ornate_numbers": [name for other in others for name in other.dialect.get("ornate_numbers", ())],
         "empty_rows": any(other.dialect.get("empty_rows") for other in others),
     }
     columns = newest.columns if newest.names or newest.is_irregular else shared
