@@ -105,8 +105,12 @@ def measure(command: Sequence[object], environment: dict[str, str] | None = None
         samples, ended = [0.0], threading.Event()
 
         def watch() -> None:
+            # The exact figure is costly enough to slow the command, so it is read only when the rough one has grown.
+            highest = 0.0
             while not ended.wait(0.2):
-                samples.append(memory_mb(process.pid))
+                if (rough := memory_mb(process.pid, exact=False)) > 1.02 * highest:
+                    highest = rough
+                    samples.append(memory_mb(process.pid))
 
         watcher = threading.Thread(target=watch)
         watcher.start()
@@ -121,14 +125,14 @@ def measure(command: Sequence[object], environment: dict[str, str] | None = None
         return Run(seconds, _children_cpu() - cpu_before, max(samples), out.read())
 
 
-def memory_mb(pid: int) -> float:
-    """What a process and its descendants hold now."""
+def memory_mb(pid: int, *, exact: bool = True) -> float:
+    """What a process and its descendants hold now. Unless `exact`, what they share counts for each."""
     total = 0
     with suppress(psutil.Error):
         parent = psutil.Process(pid)
         for process in (parent, *parent.children(recursive=True)):
             with suppress(psutil.Error):
-                memory = process.memory_full_info()
+                memory = process.memory_full_info() if exact else process.memory_info()
                 total += getattr(memory, "pss", memory.rss)
     return total / 1e6
 
