@@ -33,7 +33,7 @@ def export() -> str:
 
 
 @router.get("/api/fault")
-def fault() -> None:
+def fault(q: str) -> None:
     raise RuntimeError("an inner detail")
 
 
