@@ -63,8 +63,8 @@ class Engine(Protocol):
     def searcher(self, definition: IndexDefinition, generation: str, commits: int) -> Searcher | None:
         """A view at least as new as `commits`, or None if the generation is lost or damaged."""
 
-    def writer(self, definition: IndexDefinition, generation: str, documents: int) -> AbstractContextManager[Writer]:
-        """The caller holds the index's lease. `documents` is about how many it will add."""
+    def writer(self, definition: IndexDefinition, generation: str) -> AbstractContextManager[Writer]:
+        """The caller holds the index's lease."""
 
     def keep_only(self, definition: IndexDefinition, generation: str) -> None:
         """Drop the index's other generations."""

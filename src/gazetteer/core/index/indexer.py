@@ -93,7 +93,7 @@ def _build(home: Home, definition: IndexDefinition, progress: Progress) -> int:
         covered = connection.scalars(select(outbox.c.id).where(outbox.c.index_name == definition.name)).all()
         last = connection.scalar(select(func.max(key)))
     home.engine.create(definition, generation)
-    with home.engine.writer(definition, generation, last or 0) as writer:
+    with home.engine.writer(definition, generation) as writer:
         for keys, documents in _documents(home, definition, _all_keys(home, definition, last)):
             writer.add(documents)
             added += documents.height
@@ -135,7 +135,7 @@ def _documents(
 def _apply_outbox(home: Home, definition: IndexDefinition, generation: str, progress: Progress, *, chase: bool) -> None:
     entries = _waiting(home, definition)
     total, done = _size(entries), 0
-    with home.engine.writer(definition, generation, total) as writer:
+    with home.engine.writer(definition, generation) as writer:
         group: list[Row[Any]] = []
         committed = 0
         for entry in entries:

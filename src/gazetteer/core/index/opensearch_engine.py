@@ -71,7 +71,7 @@ class OpenSearchEngine:
         return OpenSearchSearcher(self._client, name, self._alias(definition))
 
     @contextmanager
-    def writer(self, definition: IndexDefinition, generation: str, documents: int) -> Iterator["OpenSearchWriter"]:
+    def writer(self, definition: IndexDefinition, generation: str) -> Iterator["OpenSearchWriter"]:
         writer = OpenSearchWriter(self._client, self._name(definition, generation), definition)
         # What a killed writer sent must be visible before it can be removed.
         writer.commit()

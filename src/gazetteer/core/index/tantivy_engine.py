@@ -22,8 +22,8 @@ from gazetteer.core.query.tree import Everything, Node, Not
 if TYPE_CHECKING:
     import polars as pl
 
-_HEAP_BYTES_PER_THREAD = 80_000_000
-_MANY_DOCUMENTS = 20_000
+# A segment ends when this is full, and counting words reads every segment's vocabulary.
+_WRITER_HEAP_BYTES = 200_000_000
 # Tantivy cuts a list of top values without regard to ties, so we ask for more and cut it ourselves.
 _TIE_MARGIN = 64
 
@@ -54,11 +54,9 @@ class TantivyEngine:
             return view[2]
 
     @contextmanager
-    def writer(self, definition: IndexDefinition, generation: str, documents: int) -> Iterator["TantivyWriter"]:
-        # Each thread leaves a segment of its own, so a small change gets one.
-        threads = 2 if documents >= _MANY_DOCUMENTS else 1
+    def writer(self, definition: IndexDefinition, generation: str) -> Iterator["TantivyWriter"]:
         with _explained():
-            writer = TantivyWriter(_open(self._path(definition, generation)), definition, threads)
+            writer = TantivyWriter(_open(self._path(definition, generation)), definition)
         try:
             yield writer
         finally:
@@ -153,9 +151,9 @@ def _cuts_a_tie(asked: Aggregation, answer: Mapping[str, Any], kept: list[Bucket
 
 
 class TantivyWriter:
-    def __init__(self, index: tantivy.Index, definition: IndexDefinition, threads: int) -> None:
+    def __init__(self, index: tantivy.Index, definition: IndexDefinition) -> None:
         self._translate = Translator(index.schema, definition.all_fields)
-        self._writer = _take_writer(index, threads)
+        self._writer = _take_writer(index)
 
     def remove(self, query: Node) -> None:
         with _explained():
@@ -186,12 +184,12 @@ class TantivyWriter:
             self._writer.wait_merging_threads()
 
 
-def _take_writer(index: tantivy.Index, threads: int) -> tantivy.IndexWriter:
+def _take_writer(index: tantivy.Index) -> tantivy.IndexWriter:
     # The lease is ours, but a killed holder's lock can outlast it by a moment.
     deadline = time.monotonic() + 10
     while True:
         try:
-            return index.writer(_HEAP_BYTES_PER_THREAD * threads, threads)
+            return index.writer(_WRITER_HEAP_BYTES, 1)
         except ValueError as error:
             if "LockBusy" not in str(error) or time.monotonic() > deadline:
                 raise
