@@ -105,12 +105,12 @@ class Selection:
     def count_by(self, aggregation: Aggregation) -> list[Bucket]:
         return self.searcher.aggregate(self.matches, {"counts": aggregation})["counts"]
 
-    def top_words(self, size: int, total: int | None = None) -> list[Bucket]:
-        """`total` saves counting the matches, where the caller has."""
-        total = self.total if total is None else total
-        is_many = total > 6 * _ENOUGH_TO_GUESS
-        sample = fair_part(max(_ENOUGH_TO_GUESS, total / 16), total) if is_many else None
-        return self.count_by(Top("words", size, sample=sample)) if size else []
+    def top_words(self, size: int) -> list[Bucket]:
+        if not size:
+            return []
+        is_many = self.total > 6 * _ENOUGH_TO_GUESS
+        sample = fair_part(max(_ENOUGH_TO_GUESS, self.total / 16), self.total) if is_many else None
+        return self.count_by(Top("words", size, sample=sample))
 
     def remembered(self, name: Hashable, compute: Callable[[], T]) -> T:
         """For what depends on the matches alone. It is computed again once the index changes."""

@@ -1,6 +1,7 @@
 """When a topic was covered, by whom, and in which words."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from gazetteer.core.errors import InputError
@@ -76,14 +77,16 @@ def trend(home: Home, search: Search | str, *, by: Unit | None = None, words: in
 
 def trend_of(selection: Selection, search: Search, by: Unit | None, words: int) -> Trend:
     check_page(words)
-    counted = selection.searcher.aggregate(selection.matches, {"days": BY_DAY, "outlets": selection.by_outlet})
-    total = sum(outlet.total for outlet in counted["outlets"])
-    periods = selection.periods(by, [day.key for day in counted["days"]])
-    return Trend.model_construct(
-        **dict(_timeline(selection, search, total, counted["days"], periods)),
-        outlets=outlet_shares(selection, counted["outlets"]),
-        words=word_counts(selection, selection.top_words(words, total), total),
-    )
+    with ThreadPoolExecutor(1) as beside:
+        top = beside.submit(selection.top_words, words)
+        counted = selection.searcher.aggregate(selection.matches, {"days": BY_DAY, "outlets": selection.by_outlet})
+        total = sum(outlet.total for outlet in counted["outlets"])
+        periods = selection.periods(by, [day.key for day in counted["days"]])
+        return Trend.model_construct(
+            **dict(_timeline(selection, search, total, counted["days"], periods)),
+            outlets=outlet_shares(selection, counted["outlets"]),
+            words=word_counts(selection, top.result(), total),
+        )
 
 
 def compare(home: Home, search: Search | str, *, vs: Sequence[str] = (), by: Unit | None = None) -> Comparison:
