@@ -1,4 +1,5 @@
 import random
+import threading
 from collections import Counter
 from dataclasses import replace
 
@@ -193,19 +194,21 @@ def test_an_entry_that_commits_late_with_a_lower_id_is_not_dropped(home):
 def test_batches_that_arrive_meanwhile_share_a_commit_and_a_removal_waits_for_the_next(home):
     write_notes(home, [{"id": 1, "text": "fox"}])
     catch_up(home, NOTES)
-    write_notes(home, [{"id": 2, "text": "fox"}])
-    arriving = [{"id": key, "text": "owl"} for key in range(3, 3 + NOTES.batch_size)]
+    size, ended = NOTES.batch_size, threading.Event()
+    write_notes(home, [{"id": key, "text": "fox" if key == 2 else "hen"} for key in range(2, 2 + size)])
+    arriving = [{"id": key, "text": "owl"} for key in range(2 + size, 2 + 2 * size)]
 
     def documents_then_more(connection, condition):
         frame = NOTES.documents(connection, condition)
-        if frame["id"].to_list() == [2]:
+        if frame["id"].min() == 2:
             write_notes(home, arriving)
             with home.write() as later:
                 later.execute(delete(notes).where(notes.c.id == 2))
                 enqueue(later, "notes", [2])
+            ended.set()
         return frame
 
-    catch_up(home, replace(NOTES, documents=documents_then_more), chase=True)
+    catch_up(home, replace(NOTES, documents=documents_then_more), until=ended)
     assert index_version(home, NOTES).endswith(".1")
     with home.read() as connection:
         assert connection.scalars(select(outbox.c.runs)).all() == [[[2, 2]]]

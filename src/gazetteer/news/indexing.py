@@ -20,7 +20,7 @@ def searchable_after(home: Home, progress: Progress = silent) -> Iterator[None]:
 
     def follow() -> None:
         while not ended.wait(_PAUSE_SECONDS):
-            catch_up(home, ARTICLES, wait=False, chase=True)
+            catch_up(home, ARTICLES, wait=False, until=ended)
 
     with ThreadPoolExecutor(1, "indexing") as pool:
         following = pool.submit(follow)

@@ -27,8 +27,7 @@ log = logging.getLogger("gazetteer.work")
 
 def work(home: Home) -> None:
     """Returns once `home.stopping` is set, which SIGTERM and SIGINT do."""
-    follow = partial(catch_up, wait=False, chase=True)
-    indexing = [Job(f"index {index.name}", partial(follow, definition=index), 1) for index in INDEXES]
+    indexing = [Job(f"index {index.name}", partial(catch_up, definition=index, wait=False), 1) for index in INDEXES]
     with on_stop_signals(home.stopping.set), occupying(home.database):
         run_jobs(home, [*indexing, *JOBS])
 

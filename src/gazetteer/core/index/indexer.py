@@ -1,6 +1,8 @@
 """Keeps an index equal to the record. Applying an entry twice does no harm: it reads the rows as they are now."""
 
 import secrets
+import threading
+import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 _Keys: TypeAlias = range | list[int]
 _DOCUMENTS_PER_COMMIT = 1_000_000
 _LONG_RUN = 500
+_MOST_WAIT_SECONDS = 30
 
 
 def open_index(home: Home, definition: IndexDefinition) -> Searcher:
@@ -46,11 +49,16 @@ def index_version(home: Home, definition: IndexDefinition) -> str:
 
 
 def catch_up(
-    home: Home, definition: IndexDefinition, *, wait: bool = True, chase: bool = False, progress: Progress = silent
+    home: Home,
+    definition: IndexDefinition,
+    *,
+    wait: bool = True,
+    until: threading.Event | None = None,
+    progress: Progress = silent,
 ) -> None:
     """Make all that was committed so far searchable. Without `wait`, leave it to whoever is already at it.
 
-    With `chase`, go on while whole batches keep arriving. Fewer commits leave fewer segments, which count faster.
+    Until `until` is set, a whole batch waits for the next: fewer commits leave fewer segments, which count faster.
     """
     from gazetteer.core.leases import hold
 
@@ -64,7 +72,7 @@ def catch_up(
         if state is None or _searcher(home, definition, state) is None:
             _build(home, definition, progress)
         elif state.is_behind:
-            _apply_outbox(home, definition, state.generation, progress, chase=chase)
+            _apply_outbox(home, definition, state.generation, progress, until)
 
 
 def rebuild(home: Home, definition: IndexDefinition, progress: Progress = silent) -> int:
@@ -132,7 +140,9 @@ def _documents(
     return map_ahead(read, batches, threads=1)
 
 
-def _apply_outbox(home: Home, definition: IndexDefinition, generation: str, progress: Progress, *, chase: bool) -> None:
+def _apply_outbox(
+    home: Home, definition: IndexDefinition, generation: str, progress: Progress, until: threading.Event | None
+) -> None:
     entries = _waiting(home, definition)
     total, done = _size(entries), 0
     with home.engine.writer(definition, generation) as writer:
@@ -143,7 +153,7 @@ def _apply_outbox(home: Home, definition: IndexDefinition, generation: str, prog
             done += entry.size
             if done - committed >= _DOCUMENTS_PER_COMMIT or entry is entries[-1]:
                 _apply(home, definition, writer, group)
-                while chase and (newer := _arrivals(home, definition, group)):
+                while until and (newer := _arrivals(home, definition, group, until)):
                     _apply(home, definition, writer, newer)
                     group += newer
                 _commit(home, definition, writer, group)
@@ -160,13 +170,21 @@ def _size(entries: Iterable[Row[Any]]) -> int:
     return sum(entry.size for entry in entries)
 
 
-def _arrivals(home: Home, definition: IndexDefinition, applied: list[Row[Any]]) -> list[Row[Any]]:
+def _arrivals(
+    home: Home, definition: IndexDefinition, applied: list[Row[Any]], until: threading.Event
+) -> list[Row[Any]]:
     """What may join the same commit: a batch or more, of higher keys. OpenSearch cannot remove what is uncommitted."""
-    if _size(applied) >= _DOCUMENTS_PER_COMMIT:
+    if not definition.batch_size <= _size(applied) < _DOCUMENTS_PER_COMMIT:
         return []
-    highest = max(entry.runs[-1][1] for entry in applied)
-    newer = [entry for entry in _waiting(home, definition) if entry.runs[0][0] > highest]
-    return newer if _size(newer) >= definition.batch_size else []
+    highest, deadline = max(entry.runs[-1][1] for entry in applied), applied[0].created_at + _MOST_WAIT_SECONDS
+    while True:
+        is_last_look = until.is_set() or time.time() > deadline
+        newer = [entry for entry in _waiting(home, definition) if entry.runs[0][0] > highest]
+        if _size(newer) >= definition.batch_size:
+            return newer
+        if is_last_look:
+            return []
+        until.wait(0.05)
 
 
 def _apply(home: Home, definition: IndexDefinition, writer: Writer, entries: list[Row[Any]]) -> None:
