@@ -74,6 +74,11 @@ class Bench:
             line += f"; {name}: {_figure(theirs)} {unit}; ratio {ratio:.2f}"
         print(line + (f" (target: {target})" if target else ""), flush=True)
 
+    def median_run(self, run: Callable[[int], Run]) -> Run:
+        """Of three runs at full size, the one of the middle time. Each is told its number."""
+        runs = [run(number) for number in range(self.size(1, 3))]
+        return sorted(runs, key=lambda each: each.seconds)[len(runs) // 2]
+
     def gazetteer(self, home: Path, *arguments: object, **settings: object) -> Run:
         """Time one whole command. Keyword arguments are settings."""
         # `check` exits with 1 when a monitor fails.
