@@ -1,5 +1,6 @@
 """Seeded tables for the analysis workloads."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -72,3 +73,65 @@ def wide_table(columns: int, rows: int) -> pl.DataFrame:
         for seed in range(columns // 15 + 1)
     ]
     return pl.DataFrame([column for part in parts for column in part][:columns])
+
+
+def _numbers(rows: int) -> pl.DataFrame:
+    random = np.random.default_rng(2)
+    columns = {f"reading_{n}": random.normal(0, 10**n, rows).round(4) for n in range(8)}
+    columns |= {f"count_{n}": random.integers(0, 10**n, rows) for n in range(1, 8)}
+    return pl.DataFrame(columns)
+
+
+def _unique_texts(rows: int) -> pl.DataFrame:
+    random = np.random.default_rng(3)
+
+    def digits() -> pl.Series:
+        return pl.Series(random.integers(10**17, 10**18, rows)).cast(pl.String)
+
+    def phrase() -> pl.Series:
+        return _words(random, rows) + " " + _words(random, rows) + " " + _words(random, rows)
+
+    return pl.DataFrame(
+        {
+            "request": "req-" + digits() + "-" + digits(),
+            "page": "https://shop.example/" + _words(random, rows) + "/p" + digits(),
+            "message": phrase() + " " + phrase() + " " + phrase() + " n" + digits(),
+        }
+    )
+
+
+def _categories(rows: int) -> pl.DataFrame:
+    random = np.random.default_rng(4)
+    columns = {f"answer_{n}": _choice(random, rows, _COUNTRIES[: 2 + 3 * n]) for n in range(10)}
+    columns |= {f"grade_{n}": pl.Series(random.integers(1, 3 + n, rows)) for n in range(5)}
+    return pl.DataFrame(columns)
+
+
+def _times(rows: int) -> pl.DataFrame:
+    random = np.random.default_rng(5)
+    columns = {}
+    for number in range(5):
+        moments = _START + random.integers(0, 10**8, rows) * 10**6
+        columns[f"seen_at_{number}"] = moments
+        columns[f"due_on_{number}"] = moments[::-1].astype("datetime64[D]")
+    return pl.DataFrame(columns)
+
+
+def _mostly_null(rows: int) -> pl.DataFrame:
+    random, table = np.random.default_rng(6), orders(rows)
+    return table.select(
+        pl.when(pl.Series(random.random(rows) < 0.03)).then(name).alias(name)
+        for name in table.columns
+    )
+
+
+#: Each makes a table from a number of rows. The wide one has a twentieth of them, in 300 columns.
+SHAPES: dict[str, Callable[[int], pl.DataFrame]] = {
+    "orders": orders,
+    "numbers": _numbers,
+    "unique texts": _unique_texts,
+    "categories": _categories,
+    "times": _times,
+    "mostly null": _mostly_null,
+    "wide": lambda rows: wide_table(300, rows // 20),
+}

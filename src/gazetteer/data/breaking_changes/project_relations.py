@@ -14,10 +14,10 @@ from gazetteer.data.breaking_changes.column_definitions import (
     type_name,
 )
 from gazetteer.data.breaking_changes.project_versions import ProjectVersion, SourceUnit
-from gazetteer.data.lineage.column_plan import Node, Shape, write
+from gazetteer.data.lineage.column_plan import Node, Shape, words_of, write
 from gazetteer.data.lineage.sql.dialect_detection import candidates
 from gazetteer.data.lineage.sql.literal_masks import mask, split
-from gazetteer.data.lineage.sql.shape_parser import parse_shapes, words_of
+from gazetteer.data.lineage.sql.shape_parser import MaskedSql, parse_shapes
 
 # It warns, with the text, of each statement that it keeps as a bare command.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -59,7 +59,7 @@ def relations_of(version: ProjectVersion) -> dict[str, ProjectRelation]:
 
 
 def _planned(sql: str, dialects: tuple[str, ...]) -> list[Shape]:
-    return parse_shapes([(mask(sql, dialects[0]).shape, dialects)])[0]
+    return parse_shapes([MaskedSql(mask(sql, dialects[0]).shape, dialects)])[0]
 
 
 def _step(shape: Shape, target: str, written: Node) -> Node:

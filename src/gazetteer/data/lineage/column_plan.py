@@ -28,8 +28,10 @@ An item that has one column and keeps its name copies it, and no other does, unl
 says otherwise.
 """
 
+import re
 import zlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 Node: TypeAlias = dict[str, Any]
@@ -40,6 +42,9 @@ TEMPORARY = "~"
 #: In SQL from a template, this stands for what a macro would have written.
 UNKNOWN_CODE = "__unknown__"
 BUILT_AT_RUN_TIME = "It runs code, or names a table, that is known only at run time."
+_WORD = re.compile(
+    r'(?i)(?:\b(?:from|join|into|update|table|using)\s+|\.)"([^"]*)"|"[^"]*"|(@?[^\W\d][\w$]*)'
+)
 
 
 class Mention(NamedTuple):
@@ -58,7 +63,7 @@ class Shape:
     writes: list[Node] = field(default_factory=list)
     drops: list[int] = field(default_factory=list)
     temporary: list[int] = field(default_factory=list)
-    #: The result of a plain SELECT.
+    #: The result of a plain SELECT, if it was asked for.
     result: Node | None = None
     sql: str | None = None
     key: str = ""
@@ -73,9 +78,26 @@ class Shape:
     #: The procedure that it calls, or the USE statement that it is.
     calls: str | None = None
     use: str | None = None
-    #: The variables that it sets, and every word in it that may be a variable or a table.
+    #: The variables that it sets.
     assigns: list[str] = field(default_factory=list)
-    words: list[str] = field(default_factory=list)
+    #: Its masked text, which is never stored.
+    text: str = field(default="", repr=False)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.text)
+
+    def has_word(self, word: str) -> bool:
+        return word in self.text.lower() and word in self.words
+
+
+def words_of(text: str) -> list[str]:
+    """All that may name a table or a variable.
+
+    Nothing is taken from a string, or after one that is left open.
+    """
+    code = re.sub(r"'\?\d*'", " ", text).partition("'")[0]
+    return sorted({(found[1] or found[2] or "").lower() for found in _WORD.finditer(code)} - {""})
 
 
 def checksum(word: str) -> str:

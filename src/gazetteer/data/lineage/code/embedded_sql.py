@@ -136,7 +136,7 @@ def _parsed(script: str, dialect: str | None) -> list[tuple[int, list[str], list
     # Imported here, since most code has no SQL and sqlglot is slow to load.
     from gazetteer.data.lineage.sql.dialect_detection import candidates, known_dialect
     from gazetteer.data.lineage.sql.literal_masks import mask, split
-    from gazetteer.data.lineage.sql.shape_parser import parse_shapes
+    from gazetteer.data.lineage.sql.shape_parser import MaskedSql, parse_shapes
 
     dialects = candidates(script, known_dialect(dialect))
     statements = []
@@ -144,7 +144,7 @@ def _parsed(script: str, dialect: str | None) -> list[tuple[int, list[str], list
         # What is unknown may be a name or a value, or else a whole clause.
         for filling in (UNKNOWN_CODE, ""):
             masked = mask(text.replace(HOLE, filling), dialects[0])
-            [shapes] = parse_shapes([(masked.shape, dialects)])
+            [shapes] = parse_shapes([MaskedSql(masked.shape, dialects)])
             if HOLE not in text or not any(shape.error for shape in shapes):
                 break
         statements.append((line, masked.strings, shapes))

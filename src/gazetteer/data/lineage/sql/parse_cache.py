@@ -1,16 +1,13 @@
 """Has each shape of statement parsed once, in the sandbox."""
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
 from gazetteer.core.home import Home
 from gazetteer.data.lineage.column_plan import Shape
-from gazetteer.data.lineage.sql.shape_parser import parse_shapes, words_of
+from gazetteer.data.lineage.sql.shape_parser import MaskedSql, parse_shapes
 
-#: A masked statement, and the dialects to try.
-Text: TypeAlias = tuple[str, tuple[str, ...]]
 LONGEST_SHAPE = 1_000_000
-_SHAPES_PER_TASK = 50
+_SHAPES_PER_TASK = 200
 _SECONDS_PER_TASK = 60
 _MOST_REMEMBERED = 50_000
 
@@ -18,14 +15,14 @@ _MOST_REMEMBERED = 50_000
 class Parser:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self.shapes: dict[Text, list[Shape]] = {}
+        self.shapes: dict[MaskedSql, list[Shape]] = {}
 
-    def learn(self, texts: Iterable[Text]) -> None:
+    def learn(self, texts: Iterable[MaskedSql]) -> None:
         if len(self.shapes) > _MOST_REMEMBERED:
             self.shapes.clear()
         new = [text for text in dict.fromkeys(texts) if text not in self.shapes]
         for text in new:
-            if len(text[0]) > LONGEST_SHAPE:
+            if len(text.text) > LONGEST_SHAPE:
                 self._give_up(
                     text,
                     f"The statement has over {LONGEST_SHAPE:,} characters, besides its values.",
@@ -39,10 +36,10 @@ class Parser:
         for text in self._parse([[text] for text in self._parse(groups)]):
             self._give_up(text, "Parsing the statement took too long or too much memory.")
 
-    def _give_up(self, text: Text, reason: str) -> None:
-        self.shapes[text] = [Shape(error=reason, words=words_of(text[0]))]
+    def _give_up(self, text: MaskedSql, reason: str) -> None:
+        self.shapes[text] = [Shape(error=reason, text=text.text)]
 
-    def _parse(self, groups: list[list[Text]]) -> list[Text]:
+    def _parse(self, groups: list[list[MaskedSql]]) -> list[MaskedSql]:
         """Returns the texts of the tasks that failed."""
         tasks = [
             self._home.executor().submit(parse_shapes, group, timeout=_SECONDS_PER_TASK)

@@ -97,7 +97,7 @@ def step_of(
     reads = [name for name in read_names if name]
     carried = _carried(session, shape, reads)
     opaque = list(range(len(tables), len(tables) + len(carried)))
-    opaque += shape.reads if UNKNOWN_CODE in shape.words else []
+    opaque += shape.reads if shape.has_word(UNKNOWN_CODE) else []
     writes = shape.writes
     if opaque:
         writes = [written | {"opaque": [*written.get("opaque", ()), *opaque]} for written in writes]

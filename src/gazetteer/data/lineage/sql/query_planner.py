@@ -1,7 +1,7 @@
 """Turns sqlglot's tree of a query into a plan, and notes the tables and files that it reads."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sqlglot import exp
@@ -31,6 +31,7 @@ _FILE_FORMATS = {"parquet", "csv", "json", "orc", "avro", "delta", "text"}
 _NUMBERED = re.compile(rf"(?:\?|{FILE_TABLE})(\d+)")
 _UPPER_CASE_DIALECTS = {"snowflake", "oracle"}
 _NOTHING = select([], [])
+_NOT_ENTERED = (exp.Column, exp.Query)
 
 
 class Queries:
@@ -41,6 +42,27 @@ class Queries:
         self._is_tsql = dialect in ("tsql", "fabric")
         #: The items that choose the rows of the SELECT, UPDATE or MERGE that is being planned.
         self.filters: list[Node] = []
+        #: The nodes that have been noted as read, by `id`. Holding them keeps their ids apart.
+        self.read_tables: dict[int, exp.Table] = {}
+        #: Where only tables are wanted: the `id` of each node that is or holds a table or a query.
+        self._around_tables: set[int] | None = None
+
+    def note_reads(self, tree: exp.Expr, landmarks: list[exp.Expr]) -> None:
+        """Find a query's tables without planning its columns, which takes a third of the time.
+
+        `landmarks` has every table and query in it.
+        """
+        self._around_tables = set()
+        for landmark in landmarks:
+            node: exp.Expr | None = landmark
+            while node and id(node) not in self._around_tables:
+                self._around_tables.add(id(node))
+                node = node.parent
+        self.query(tree)
+
+    def _wanted(self, nodes: Iterable[exp.Expr]) -> Iterable[exp.Expr]:
+        around = self._around_tables
+        return nodes if around is None else [node for node in nodes if id(node) in around]
 
     def name(self, identifier: Any) -> str:
         """As written, in lower case unless quoted."""
@@ -61,22 +83,21 @@ class Queries:
         return self.shape.tables.index(mention)
 
     def mention(self, table: exp.Table) -> Mention:
-        numbered = _NUMBERED.fullmatch(table.name)
+        name, written = table.name, table.parts
+        numbered = _NUMBERED.fullmatch(name)
         if numbered:
             return Mention(file=int(numbered[1]))
         if isinstance(table.this, exp.Parameter) and not table.db:
-            return Mention((f"#@{table.name.lower()}",))
-        if (
-            isinstance(table.this, exp.DynamicIdentifier | exp.Placeholder)
-            or table.find(exp.Parameter) in table.parts
-        ):
+            return Mention((f"#@{name.lower()}",))
+        is_built = any(isinstance(part, exp.Parameter) for part in written)
+        if is_built or isinstance(table.this, exp.DynamicIdentifier | exp.Placeholder):
             self.shape.error = BUILT_AT_RUN_TIME
             return Mention(("#unknown",))
-        if table.name.startswith("@") and isinstance(table.this, exp.Var):
-            return Mention(file=table.name)
-        if "/" in table.name and (not table.db or table.db.lower() in _FILE_FORMATS):
-            return Mention(file=table.name)
-        parts = [self.name(part) for part in table.parts]
+        if name.startswith("@") and isinstance(table.this, exp.Var):
+            return Mention(file=name)
+        if "/" in name and (not table.db or table.db.lower() in _FILE_FORMATS):
+            return Mention(file=name)
+        parts = [self.name(part) for part in written]
         if table.this.args.get("temporary") or table.this.args.get("global_"):
             parts = [f"#{parts[-1]}"]
         return Mention(tuple(parts))
@@ -119,7 +140,7 @@ class Queries:
             self.note_filters(node, "expressions", "from_", "joins", "laterals", "into")
             planned = select(
                 self.sources(node),
-                [self.projection(column) for column in node.expressions],
+                [self.projection(column) for column in self._wanted(node.expressions)],
                 self.filters,
             )
             self.filters = outer
@@ -177,11 +198,10 @@ class Queries:
                 table.name in ("", "?") and not isinstance(function, exp.DynamicIdentifier)
             ):
                 return _NOTHING
-            return (
-                {"cte": table.name.lower()}
-                if self.is_cte(table)
-                else self.read(self.mention(table))
-            )
+            if self.is_cte(table):
+                return {"cte": table.name.lower()}
+            self.read_tables[id(table)] = table
+            return self.read(self.mention(table))
         called = function.name if isinstance(function, exp.Anonymous) else function.key
         first = next((argument for argument in function.iter_expressions()), None)
         if first is None or not _FILE_FUNCTION.fullmatch(called.lower()):
@@ -283,7 +303,7 @@ class Queries:
 
     def note_filters(self, node: exp.Expr, *planned: str) -> None:
         """Every other part of the node chooses, groups or sorts rows."""
-        for child in node.iter_expressions():
+        for child in self._wanted(node.iter_expressions()):
             if child.arg_key not in (*planned, "with_"):
                 self.filters.append(self.item(None, child))
 
@@ -314,7 +334,7 @@ class Queries:
 
     def item(self, name: str | None, value: exp.Expr) -> Node:
         found = item(name)
-        for node in value.dfs(prune=lambda inner: isinstance(inner, exp.Query | exp.Column)):
+        for node in value.dfs(prune=lambda inner: isinstance(inner, _NOT_ENTERED)):
             if isinstance(node, exp.Column) and node.name.lower() != "default" and node.parts:
                 found["columns"].append([self.name(part) for part in node.parts])
             elif isinstance(node, exp.Query):

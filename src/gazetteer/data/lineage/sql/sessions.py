@@ -29,7 +29,7 @@ from gazetteer.data.lineage.logged_names import (
 )
 from gazetteer.data.lineage.sql.dialect_detection import candidates
 from gazetteer.data.lineage.sql.literal_masks import ROUTINE, Masked, mask, split
-from gazetteer.data.lineage.sql.parse_cache import Parser, Text
+from gazetteer.data.lineage.sql.parse_cache import Parser
 from gazetteer.data.lineage.sql.program_steps import (
     Bound,
     change_temporary,
@@ -39,6 +39,7 @@ from gazetteer.data.lineage.sql.program_steps import (
     temporary_places,
     with_defined_table,
 )
+from gazetteer.data.lineage.sql.shape_parser import MaskedSql
 from gazetteer.data.lineage.sql.temporary_tables import TemporaryTables
 
 _USE = re.compile(
@@ -128,7 +129,7 @@ class Sessions:
         self.definitions[key] = PipelineDefinition(key, statement.at, set())
         return statement._replace(definition=key)
 
-    def _bind(self, statement: Statement, masked: Masked, text: Text) -> Iterator[Bound]:
+    def _bind(self, statement: Statement, masked: Masked, text: MaskedSql) -> Iterator[Bound]:
         shapes = self._parser.shapes[text]
         self.statements += len({shape.statement for shape in shapes}) if len(shapes) > 1 else 1
         if not shapes:
@@ -273,7 +274,7 @@ def _folders_and_files(strings: list[str]) -> list[str]:
     return [part for part in parts if "@" not in part]
 
 
-def _masked(statement: Statement) -> Iterator[tuple[Statement, Masked, Text]]:
+def _masked(statement: Statement) -> Iterator[tuple[Statement, Masked, MaskedSql]]:
     text = words(statement.text, len(statement.text))
     dialects = candidates(text, statement.dialect)
     is_single = statement.evidence == SCRIPT or ROUTINE.match(text) or ";" not in text.rstrip(";")
@@ -282,7 +283,7 @@ def _masked(statement: Statement) -> Iterator[tuple[Statement, Masked, Text]]:
         yield (
             statement if is_single else statement._replace(text=part),
             masked,
-            (masked.shape, dialects),
+            MaskedSql(masked.shape, dialects, wants_result=statement.defines is not None),
         )
 
 

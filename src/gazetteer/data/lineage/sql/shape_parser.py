@@ -3,6 +3,7 @@
 import logging
 import re
 from dataclasses import replace
+from typing import NamedTuple
 
 import sqlglot
 from sqlglot import exp
@@ -33,49 +34,46 @@ _OUTPUT = re.compile(
     r"(?is)\boutput\s+(?:inserted\.|deleted\.|\$action).*?"
     rf"(?:\binto\s+(?P<table>@?{NAME})\s*(?:\([^()]*\))?|(?=\b(?:from|where|select|values)\b|$))"
 )
-_WORD = re.compile(
-    r'(?i)(?:\b(?:from|join|into|update|table|using)\s+|\.)"([^"]*)"|"[^"]*"|(@?[^\W\d][\w$]*)'
-)
+_SELECT_INTO = re.compile(r"(?is)select\b.*\binto\s")
 _ASSIGNMENT = re.compile(r"(?i)(?:\bselect\s+(?:top\s*\S+\s+)?|,\s*)(@\w+)\s*[:+]?=")
 _MAY_RUN_ON = re.compile(
     r"(?is)(?:use|exec|execute|commit|alter\s+table|create\s+(?:\w+\s+){0,2}(?:index|schema))\b.*\n"
 )
 
 
-def parse_shapes(shapes: list[tuple[str, tuple[str, ...]]]) -> list[list[Shape]]:
-    """For each masked statement and its possible dialects: what it does, in one step or
-    in several.
-    """
+class MaskedSql(NamedTuple):
+    text: str
+    #: Those to try.
+    dialects: tuple[str, ...]
+    #: Whether the columns of a plain SELECT matter, and not only its tables.
+    wants_result: bool = True
+
+
+def parse_shapes(statements: list[MaskedSql]) -> list[list[Shape]]:
+    """For each statement: what it does, in one step or in several."""
     # sqlglot's warnings quote the statement.
     logging.getLogger("sqlglot").disabled = True
-    return [_parse(text, dialects) for text, dialects in shapes]
+    return list(map(_parse, statements))
 
 
-def words_of(text: str) -> list[str]:
-    """All that may name a table or a variable.
-
-    Nothing is taken from a string, or after one that is left open.
-    """
-    code = re.sub(r"'\?\d*'", " ", text).partition("'")[0]
-    return sorted({(found[1] or found[2] or "").lower() for found in _WORD.finditer(code)} - {""})
-
-
-def _parse(text: str, dialects: tuple[str, ...]) -> list[Shape]:
+def _parse(given: MaskedSql) -> list[Shape]:
+    text, dialects = given.text, given.dialects
     if dialects in (("tsql",), ("fabric",)):
-        return _parse_block(text, dialects, is_tsql=True)
+        return _parse_block(given, is_tsql=True)
     shapes = (
-        _parse_block(text, dialects, is_tsql=False)
+        _parse_block(given, is_tsql=False)
         if is_block(text)
-        else _parse_part(BlockPart(text), dialects)
+        else _parse_part(BlockPart(text), given)
     )
     if "tsql" in dialects and (any(shape.error for shape in shapes) or _MAY_RUN_ON.match(text)):
-        as_batch = _parse_block(text, dialects, is_tsql=True)
+        as_batch = _parse_block(given, is_tsql=True)
         if len(as_batch) > len(shapes) and not any(shape.error for shape in as_batch):
             return as_batch
     return shapes
 
 
-def _parse_block(text: str, dialects: tuple[str, ...], *, is_tsql: bool) -> list[Shape]:
+def _parse_block(given: MaskedSql, *, is_tsql: bool) -> list[Shape]:
+    text = given.text
     parts = list(parts_of(text, is_tsql=is_tsql))
     is_known = is_block(text) or plain(text) is None
     if is_tsql and not is_known and (not parts or parts[0].sql[:20] != text[:20]):
@@ -86,30 +84,35 @@ def _parse_block(text: str, dialects: tuple[str, ...], *, is_tsql: bool) -> list
     shapes = []
     for number, part in enumerate(parts):
         shapes += [
-            replace(shape, statement=number)
-            for shape in _parse_part(part, dialects, is_in_block=True)
+            replace(shape, statement=number) for shape in _parse_part(part, given, is_in_block=True)
         ]
     return shapes
 
 
-def _parse_part(
-    part: BlockPart, dialects: tuple[str, ...], *, is_in_block: bool = False
-) -> list[Shape]:
-    if re.match(r"(?is)select\b.*\binto\s", part.sql) and (
-        not _SELECTS_INTO_TABLES.intersection(dialects) or re.search(r"(?i)\binto\s+[@:]", part.sql)
+def _parse_part(part: BlockPart, whole: MaskedSql, *, is_in_block: bool = False) -> list[Shape]:
+    dialects = whole.dialects
+    if (
+        "into" in part.sql.lower()
+        and _SELECT_INTO.match(part.sql)
+        and (
+            not _SELECTS_INTO_TABLES.intersection(dialects)
+            or re.search(r"(?i)\binto\s+[@:]", part.sql)
+        )
     ):
         bare = without_into(part.sql)
         part = part._replace(sql=bare.sql, assigns=part.assigns + bare.assigns)
-    assigns = [*part.assigns, *map(str.lower, _ASSIGNMENT.findall(part.sql))]
+    assigns = list(part.assigns)
+    if "@" in part.sql:
+        assigns += map(str.lower, _ASSIGNMENT.findall(part.sql))
     shapes = _unfollowed(part.sql, is_in_block and "tsql" not in dialects[:1]) or _parse_sql(
-        part.sql, dialects
+        part.sql, dialects, whole.wants_result
     )
-    if re.match(r"(?i)use\s", part.sql) and is_in_block:
+    if is_in_block and re.match(r"(?i)use\s", part.sql):
         return [Shape(use=part.sql)]
     if assigns and not shapes:
         shapes = [Shape()]
     for shape in shapes:
-        shape.words, shape.assigns = words_of(f"{part.control} {part.sql}"), assigns
+        shape.text, shape.assigns = f"{part.control} {part.sql}", assigns
     return shapes
 
 
@@ -136,9 +139,9 @@ def _unfollowed(sql: str, executes_strings: bool) -> list[Shape]:
     ]
 
 
-def _parse_sql(text: str, dialects: tuple[str, ...]) -> list[Shape]:
-    output = _OUTPUT.search(text)
-    rewritten = plain(_OUTPUT.sub(" ", text))
+def _parse_sql(text: str, dialects: tuple[str, ...], wants_result: bool) -> list[Shape]:
+    output = _OUTPUT.search(text) if "output" in text.lower() else None
+    rewritten = plain(_OUTPUT.sub(" ", text) if output else text)
     if rewritten is None:
         return []
     rewritten, hidden = (
@@ -155,7 +158,9 @@ def _parse_sql(text: str, dialects: tuple[str, ...]) -> list[Shape]:
             for tree in trees if hidden else ():
                 double_quotes.restore_names(tree, hidden)
             return [
-                _shape(step, dialect, output_table) for tree in trees for step in steps_of(tree)
+                _shape(step, dialect, output_table, wants_result)
+                for tree in trees
+                for step in steps_of(tree)
             ]
         except RecursionError:
             return [Shape(error="The statement is nested too deeply.")]
@@ -169,8 +174,12 @@ def _parse_sql(text: str, dialects: tuple[str, ...]) -> list[Shape]:
     return [Shape(error=f"The statement cannot be parsed {tried}.")]
 
 
-def _shape(tree: exp.Expr, dialect: str, output_table: exp.Table | None) -> Shape:
-    shape = plan_statement(tree, dialect, output_table)
+def _shape(
+    tree: exp.Expr, dialect: str, output_table: exp.Table | None, wants_result: bool
+) -> Shape:
+    shape = plan_statement(tree, dialect, output_table, wants_result=wants_result)
+    if not shape.writes and not wants_result:
+        return shape
     sql = _without_literals(tree, dialect)
     shape.key = digest(sql, shape.writes)
     sql = re.sub(

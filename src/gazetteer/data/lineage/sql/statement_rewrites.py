@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 #: A table named so stands for the file that a numbered string names.
 FILE_TABLE = "__file_"
@@ -64,17 +65,25 @@ def _rename(found: re.Match[str]) -> str:
     return "; ".join(f"ALTER TABLE {old} RENAME TO {new}" for old, new in pairs)
 
 
-_RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+class _Rewrite(NamedTuple):
+    pattern: str
+    replacement: str | Callable[[re.Match[str]], str]
+    #: For a pattern that is not tied to the start, and so is slow to search for: a match holds one
+    #: of these.
+    clues: tuple[str, ...] = ()
+
+
+_RULES: list[tuple[str, str | Callable[[re.Match[str]], str]] | _Rewrite] = [
     (rf"^(?:begin\s+(?:tran\w*\s+)?|explain\s+analy[sz]e\s+)(?={_MOVES_DATA})", ""),
     (
-        r"^prepare\s+\w+\s*(?:\([^()]*\))?\s*as\s+|^declare\s+[^;]*?\bcursor\b[^;]*?\b(?:for|as)"
+        r"^(?:prepare\s+\w+\s*(?:\([^()]*\))?\s*as|declare\s+[^;]*?\bcursor\b[^;]*?\b(?:for|as))"
         r"\s+",
         "",
     ),
     (rf"^create\s+(?:or\s+\w+\s+)?(?:task|pipe)\s.*?\bas\s+(?={_MOVES_DATA}|copy\b|call\b)", ""),
     (
-        r"^create\s+(?:definer\s*=\s*\S+\s+)?event\s.*?\bdo\s+(?:begin\s+)?"
-        rf"|^create\s+(?:or\s+replace\s+)?rule\s.*?\bdo\s+(?:instead\s+|also\s+)?(?={_MOVES_DATA})",
+        r"^create\s+(?:(?:definer\s*=\s*\S+\s+)?event\s.*?\bdo\s+(?:begin\s+)?"
+        rf"|(?:or\s+replace\s+)?rule\s.*?\bdo\s+(?:instead\s+|also\s+)?(?={_MOVES_DATA}))",
         "",
     ),
     (rf"^(?:copy\s+(?:into\s+)?|bulk\s+insert\s+){_TABLE}\s*\bfrom\s*{_FILE}.*", _load),
@@ -122,8 +131,8 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         r"^alter\s+(?:table|view)\s+((?:\S+\.)?(\S+))\s+set\s+schema\s+(\S+)$",
         r"ALTER TABLE \1 RENAME TO \3.\2",
     ),
-    (r"\bdeep\s+(?=clone\b)", ""),
-    (rf"\b(from|join)\s+stream\s*\(\s*({NAME})\s*\)", r"\1 \2"),
+    _Rewrite(r"\bdeep\s+(?=clone\b)", "", ("clone",)),
+    _Rewrite(rf"\b(from|join)\s+stream\s*\(\s*({NAME})\s*\)", r"\1 \2", ("stream",)),
     (r"^create\s+snapshot\s+table\b", "CREATE TABLE"),
     (
         r"^create\s+foreign\s+table\b(.*\))\s*server\b.*?\bfilename\s+('\?\d+').*",
@@ -144,17 +153,18 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         rf"{NAME}).*",
         _load,
     ),
-    (
+    _Rewrite(
         r"^(select\b.*?)\binto\s+(?:out|dump)file\s*'\?(\d+)'(?:.*?(\bfrom\b.*)|.*)",
         rf"CREATE TABLE {FILE_TABLE}\2 AS \1 \3",
+        ("file",),
     ),
     (
         r"^insert\s+overwrite\s+(?:local\s+)?directory\s*'\?(\d+)'.*?\b(?=select|with)",
         rf"CREATE TABLE {FILE_TABLE}\1 AS ",
     ),
     (
-        r"^(?:replace|upsert)\s+(?:into\s+)?|^insert\s+(?:(?:low_priority|high_priority|delayed)"
-        r"\s+)+(?:into\s+)?",
+        r"^(?:(?:replace|upsert)\s+|insert\s+(?:(?:low_priority|high_priority|delayed)\s+)+)"
+        r"(?:into\s+)?",
         "INSERT INTO ",
     ),
     (r"^rename\s+tables?\s+(.*)", _rename),
@@ -166,23 +176,33 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     ),
     (r"^create\s+(?:(?:local|global)\s+)?(?:temp|temporary|volatile)\b", "CREATE TEMPORARY"),
     # Dbt logs only the start of a long INSERT.
-    (r"(\bvalues\s*\([^()]*\))[\s,]*(?:\([^()]*)?\.{3}$", r"\1"),
-    (r"(?<![\w@.\[\]])([\w@.\[\]]+)\s*([-+*/])=", r"\1 = \1 \2 "),
+    _Rewrite(r"(\bvalues\s*\([^()]*\))[\s,]*(?:\([^()]*)?\.{3}$", r"\1", ("...",)),
+    _Rewrite(r"(?<![\w@.\[\]])([\w@.\[\]]+)\s*([-+*/])=", r"\1 = \1 \2 ", ("-=", "+=", "*=", "/=")),
     (r"^table\s+", "SELECT * FROM "),
-    (r"\bon\s+commit\s+(?:drop|(?:delete|preserve)\s+rows)\b|\bwith\s+(?:no\s+)?data$", ""),
-    (
+    _Rewrite(
+        r"\bon\s+commit\s+(?:drop|(?:delete|preserve)\s+rows)\b|\bwith\s+(?:no\s+)?data$",
+        "",
+        ("commit", "data"),
+    ),
+    _Rewrite(
         r"\bwith\s+(?:(?:local|cascaded)\s+)?check\s+option$|\boverriding\s+(?:system|user)"
         r"\s+value\b",
         "",
+        ("option", "overriding"),
     ),
 ]
 _COMPILED = [
-    (re.compile(pattern, re.IGNORECASE | re.DOTALL), replacement) for pattern, replacement in _RULES
+    (re.compile(pattern, re.IGNORECASE | re.DOTALL), replacement, clues)
+    for pattern, replacement, clues in (_Rewrite(*rule) for rule in _RULES)
 ]
 
 
 def plain(shape: str) -> str | None:
     """None for a statement that moves no data, such as COMMIT or CREATE INDEX."""
-    for pattern, replacement in _COMPILED:
-        shape = pattern.sub(replacement, shape).strip()
+    shape = shape.strip()
+    lowered = shape.lower()
+    for pattern, replacement, clues in _COMPILED:
+        if any(map(lowered.__contains__, clues)) if clues else pattern.match(shape):
+            shape = pattern.sub(replacement, shape).strip()
+            lowered = shape.lower()
     return None if _NO_LINEAGE.match(shape) else shape
