@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import polars as pl
 import tantivy
 from sqlalchemy import true
 
@@ -19,8 +20,10 @@ from gazetteer.core.home import Home
 from gazetteer.core.text.word_rules import tokens
 from gazetteer.data.catalog.dataset_lookup import find_exact
 from gazetteer.data.scan.run_scan import scan
+from gazetteer.data.search.catalog_batch import read_batch
 from gazetteer.data.search.dataset_search import search_datasets
-from gazetteer.data.search.searchable_datasets import load_entries
+from gazetteer.data.search.searchable_datasets import SearchableDatasets
+from gazetteer.data.search.value_lists import to_column
 from gazetteer.data.search.word_variants import opened
 
 _DEPTH = 50
@@ -34,11 +37,10 @@ def plain_bm25(home: Home) -> Ranker:
     builder.add_text_field("text", tokenizer_name="whitespace")
     index = tantivy.Index(builder.build())
     with home.read() as connection, index.writer(num_threads=1) as writer:
-        for entry in load_entries(connection, true()):
-            text = " ".join(text for texts in entry.texts().values() for text in texts)
-            writer.add_document(
-                tantivy.Document(id=entry.dataset.id, text=" ".join(tokens(opened(text))))
-            )
+        entries = SearchableDatasets(read_batch(connection, true()))
+        texts = to_column(entries.ids, pl.concat(entries.texts.values())).list.join(" ")
+        for key, text in zip(entries.ids, texts, strict=True):
+            writer.add_document(tantivy.Document(id=key, text=" ".join(tokens(opened(text)))))
     index.reload()
     searcher = index.searcher()
 

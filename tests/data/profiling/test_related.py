@@ -12,11 +12,11 @@ import numpy as np
 import polars as pl
 import pytest
 
+from gazetteer.core.access.viewer import OWNER
 from gazetteer.core.home import Home
-from gazetteer.data.catalog.dataset_lookup import find
 from gazetteer.data.dataset_page.related_datasets import related_datasets
-from gazetteer.data.profiling.profile_lookup import content_terms
 from gazetteer.data.scan.run_scan import scan
+from gazetteer.data.search.dataset_search import search_datasets
 from tests.support.analysis import analyse
 from tests.support.browser import serving
 from tests.support.commands import CommandLine
@@ -111,13 +111,9 @@ def test_copies_in_another_format_and_order(related):
 
 
 def test_the_index_learns_which_are_copies(home):
-    with home.read() as connection:
-        ids = [
-            find(connection, name).dataset.sample_member_id
-            for name in ("orders.parquet", "dump.csv", "most.csv")
-        ]
-        terms = content_terms(connection, ids)
-    assert [terms[member].is_copy for member in ids] == [False, True, False]
+    names = ("orders.parquet", "dump.csv", "most.csv")
+    found = [search_datasets(home, name, viewer=OWNER).results[0] for name in names]
+    assert [result.is_copy for result in found] == [False, True, False]
 
 
 def test_one_changed_cell_or_other_pairs_make_no_copy():

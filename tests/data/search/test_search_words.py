@@ -1,17 +1,20 @@
 import random
 
+import polars as pl
 import pytest
 
 from gazetteer.core.access.viewer import OWNER
 from gazetteer.core.errors import InputError, QueryError
 from gazetteer.core.home import Home
+from gazetteer.core.text.word_rules import tokens, words
 from gazetteer.data.curation.annotate import Edit, annotate
 from gazetteer.data.curation.bookmarks import set_bookmark
 from gazetteer.data.lineage.evidence import Job
 from gazetteer.data.lineage.own_lineage import record_own_runs
+from gazetteer.data.search import token_columns, word_variants
 from gazetteer.data.search.autocomplete import suggest
 from gazetteer.data.search.dataset_search import search_datasets
-from gazetteer.data.search.word_variants import numbers
+from gazetteer.data.search.word_variants import numbers, opened
 from tests.support.entries import NOW, add_entry, found
 
 LINES, ITEMS, PEOPLE = "shop/InvoiceLine.csv", "shop/eu/order_items.parquet", "hr/people.csv"
@@ -329,3 +332,19 @@ def test_words_may_be_run_together_or_cut_short(home):
         {"invent": "invent*"},
     )
     assert names("cutx") == names('"invent"') == []
+
+
+def test_columns_are_spelled_as_single_texts_are():
+    chance = random.Random(5)
+    pieces = [*"_-./# \\é東İß7", "order", "Id", "HTTP", "Server", "2020", "q", "e\u0301"]
+    texts = ["".join(chance.choices(pieces, k=chance.randrange(7))) for _ in range(500)]
+    spellings = token_columns.Spellings(pl.Series(texts))
+    found = (spellings.plain, spellings.split, spellings.run_together(), spellings.neighbours())
+    parts = token_columns.path_parts(pl.Series(texts))
+    for row, text in enumerate(texts):
+        split = tokens(opened(text))
+        runs = [split[at : at + n] for n in (2, 3) for at in range(len(split) - n + 1)]
+        together = [run for run in map("".join, runs) if run.isascii() and run.isalpha()]
+        expected = (tokens(text), split, "".join(words(text)).split(), together)
+        assert tuple((column[row] or "").split() for column in found) == expected, text
+        assert parts[row].split() == word_variants.path_parts(text)

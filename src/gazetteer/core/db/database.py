@@ -112,6 +112,8 @@ def among(
     connection: Connection, column: ColumnElement[Any], values: Iterable[int | str]
 ) -> ColumnElement[bool]:
     """`column IN values`, for any number of values: they travel as one parameter."""
+    if isinstance(values, range) and values.step == 1:
+        return column.between(values.start, values.stop - 1)
     return column.in_(dialect_of(connection).select_values(list(values), column.type))
 
 

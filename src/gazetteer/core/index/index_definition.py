@@ -17,6 +17,8 @@ class FieldKind(StrEnum):
     #: Tokens joined by spaces, or a list of such strings. Matched with positions; no phrase spans
     #: two strings.
     TEXT = "text"
+    #: Tokens joined by spaces. Matched one by one, which spares the index their positions.
+    TOKENS = "tokens"
     #: Words joined by spaces. Counted, and matched one by one.
     COUNTED = "counted"
     #: An exact string or a list of them. Matched and counted.
@@ -47,6 +49,11 @@ class IndexDefinition:
     #: A null is a missing value. Values in one list, and counted words, must be distinct.
     documents: Callable[[Connection, ColumnElement[bool]], "pl.DataFrame"]
     batch_size: int = 10_000
+    #: How many batches are made ready while the engine is busy.
+    batches_ahead: int = 1
+    #: Tantivy ends a segment when this much memory is full, and rewrites segments when there are
+    #: eight of a size. Counting words reads every segment's vocabulary.
+    segment_bytes: int = 200_000_000
 
     @property
     def all_fields(self) -> dict[str, FieldKind]:

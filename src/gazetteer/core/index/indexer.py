@@ -159,7 +159,7 @@ def _documents(
             )
             return keys, definition.documents(connection, theirs)
 
-    return map_ahead(read, batches, threads=1)
+    return map_ahead(read, batches, threads=1, ahead=definition.batches_ahead)
 
 
 def _apply_outbox(

@@ -26,6 +26,7 @@ _BULK_BYTES = 5_000_000
 _LONGEST_TERM = 8191
 _MAPPINGS: dict[FieldKind, dict[str, Any]] = {
     FieldKind.TEXT: {"type": "text", "analyzer": "spaced"},
+    FieldKind.TOKENS: {"type": "text", "analyzer": "spaced", "index_options": "docs"},
     FieldKind.COUNTED: {"type": "keyword", "ignore_above": _LONGEST_TERM},
     FieldKind.KEYWORD: {"type": "keyword", "ignore_above": _LONGEST_TERM},
     FieldKind.INTEGER: {"type": "long"},

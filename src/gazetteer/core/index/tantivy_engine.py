@@ -29,8 +29,6 @@ from gazetteer.core.query.tree import Everything, Node, Not, all_of
 if TYPE_CHECKING:
     import polars as pl
 
-# A segment ends when this is full, and counting words reads every segment's vocabulary.
-_WRITER_HEAP_BYTES = 200_000_000
 # Tantivy cuts a list of top values without regard to ties, so we ask for more and cut it ourselves.
 _TIE_MARGIN = 64
 
@@ -189,7 +187,7 @@ def _cuts_a_tie(asked: Aggregation, answer: Mapping[str, Any], kept: list[Bucket
 class TantivyWriter:
     def __init__(self, index: tantivy.Index, definition: IndexDefinition) -> None:
         self._translate = Translator(index.schema, definition.all_fields)
-        self._writer = _take_writer(index)
+        self._writer = _take_writer(index, definition.segment_bytes)
 
     def remove(self, query: Node) -> None:
         with _explained():
@@ -222,12 +220,12 @@ class TantivyWriter:
             self._writer.wait_merging_threads()
 
 
-def _take_writer(index: tantivy.Index) -> tantivy.IndexWriter:
+def _take_writer(index: tantivy.Index, heap_bytes: int) -> tantivy.IndexWriter:
     # The lease is ours, but a killed holder's lock can outlast it by a moment.
     deadline = time.monotonic() + 10
     while True:
         try:
-            return index.writer(_WRITER_HEAP_BYTES, 1)
+            return index.writer(heap_bytes, 1)
         except ValueError as error:
             if "LockBusy" not in str(error) or time.monotonic() > deadline:
                 raise
@@ -240,6 +238,8 @@ def _schema(definition: IndexDefinition) -> tantivy.Schema:
         match kind:
             case FieldKind.TEXT:
                 builder.add_text_field(name, tokenizer_name="whitespace")
+            case FieldKind.TOKENS:
+                builder.add_text_field(name, tokenizer_name="whitespace", index_option="basic")
             case FieldKind.COUNTED:
                 builder.add_text_field(
                     name, fast=True, tokenizer_name="whitespace", index_option="basic"

@@ -40,7 +40,8 @@ def _accented_words(texts: pl.Series) -> pl.Series:
 def _spaced(texts: pl.Series) -> pl.Series:
     # A regular expression pays for each match, so the commonest separators go first, and single
     # spaces are left alone.
-    texts = texts.str.replace_all("-", " ", literal=True).str.replace_all("/", " ", literal=True)
+    for common in "-/_.":
+        texts = texts.str.replace_all(common, " ", literal=True)
     separator = word_rules.SEPARATORS.removesuffix("+")
     return texts.str.replace_all(f"{separator}{{2,}}|[{separator}--[ ]]", " ").str.strip_chars(" ")
 

@@ -14,15 +14,15 @@ Made = TypeVar("Made")
 
 
 def map_ahead(
-    function: Callable[[Given], Made], items: Iterable[Given], threads: int = 2
+    function: Callable[[Given], Made], items: Iterable[Given], threads: int = 2, ahead: int = 0
 ) -> Iterator[Made]:
-    """`map`, with at most `threads` results made before they are asked for."""
+    """`map`, with a result for each thread, or `ahead` of them, made before they are asked for."""
     with ThreadPoolExecutor(threads, "ahead") as pool:
         started: deque[Future[Made]] = deque()
         for item in items:
             # The context carries a request's time limit.
             started.append(pool.submit(copy_context().run, function, item))
-            if len(started) > threads:
+            if len(started) > max(threads, ahead):
                 yield started.popleft().result()
         while started:
             yield started.popleft().result()

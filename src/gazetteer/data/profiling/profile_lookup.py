@@ -1,8 +1,7 @@
 """Reads stored content, for pages, the search index, lineage and monitors."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic_core import from_json
 from sqlalchemy import ColumnElement, Connection, Row, func, select
@@ -29,15 +28,6 @@ _WITHOUT_VALUES = (
     "masked",
     "entities",
 )
-
-
-class ContentTerms(NamedTuple):
-    """What the search index takes. `tokens` are values, and only for those who may see content."""
-
-    tokens: list[str]
-    entities: list[str]
-    sensitive: list[str]
-    is_copy: bool
 
 
 def content_profile(
@@ -97,31 +87,6 @@ def _loaded(
 
 def _without_values(column: dict[str, Any]) -> dict[str, Any]:
     return {key: column[key] for key in _WITHOUT_VALUES if key in column}
-
-
-def content_terms(connection: Connection, member_ids: Iterable[int]) -> dict[int, ContentTerms]:
-    """By member id. Members that were never analysed are left out."""
-    ids, stored = list(member_ids), contents.c
-    listed = defaultdict(list)
-    matches = select(entity_matches.c.member_id, entity_lists.c.name).join(entity_lists).distinct()
-    for member, name in connection.execute(
-        matches.where(among(connection, entity_matches.c.member_id, ids))
-    ):
-        listed[member].append(name)
-    query = select(
-        stored.member_id, stored.tokens, stored.entities, stored.sensitive, stored.checksum
-    )
-    rows = connection.execute(query.where(among(connection, stored.member_id, ids))).all()
-    first = originals(connection, {row.checksum for row in rows} - {None})
-    return {
-        member: ContentTerms(
-            tokens.split(),
-            entities.split() + listed[member],
-            sensitive.split(),
-            first.get(checksum, member) != member,
-        )
-        for member, tokens, entities, sensitive, checksum in rows
-    }
 
 
 def originals(connection: Connection, checksums: Iterable[int]) -> dict[int, int]:

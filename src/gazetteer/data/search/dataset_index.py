@@ -20,10 +20,10 @@ def _documents(connection: Connection, condition: ColumnElement[bool]) -> "pl.Da
 
 INDEX = IndexDefinition(
     name=DATASET_INDEX,
-    version=6,
+    version=7,
     fields={
         **{place.field: FieldKind.TEXT for place in PLACES},
-        **{place.whole: FieldKind.TEXT for place in PLACES if place.whole},
+        **{place.whole: FieldKind.TOKENS for place in PLACES if place.whole},
         **dict.fromkeys(("parts", "read_by", "written_by", "queries"), FieldKind.TEXT),
         **dict.fromkeys((*COUNTED_LABELS, "labels", "audience"), FieldKind.KEYWORD),
         "modified": FieldKind.INTEGER,
@@ -32,4 +32,7 @@ INDEX = IndexDefinition(
     },
     key=datasets.c.id,
     documents=_documents,
+    # An entry has many terms of its own, so writing a segment out takes seconds.
+    batches_ahead=5,
+    segment_bytes=400_000_000,
 )

@@ -7,6 +7,7 @@ from gazetteer.core.text.word_rules import fold
 COUNTED_LABELS = ("owner", "team", "format", "source", "tag", "sensitivity")
 KINDS = ("dataset", "cluster", "file", "table", "view", "mentioned", "registered", "internal")
 STATES = ("public", "restricted", "sensitive", "deprecated", "described", "copy", "unreadable")
+EVERYONE = "everyone"
 
 
 def label(qualifier: str, value: str) -> str:
@@ -18,4 +19,4 @@ def audience(world_readable: bool, teams: Iterable[str]) -> list[str]:
 
     Of a viewer, which audiences they belong to.
     """
-    return ["everyone"] * world_readable + [f"team {team}" for team in sorted(teams)]
+    return [EVERYONE] * world_readable + [f"team {team}" for team in sorted(teams)]

@@ -39,7 +39,7 @@ class Highlighter:
                 for finder in self._finders
                 if finder in missing or place.field in _ALWAYS_MARKED
             ]
-            if not sought or place.field not in texts:
+            if not sought or not texts.get(place.field):
                 continue
             shown: dict[str, list[Span]] = {}
             together = "\n".join(texts[place.field])

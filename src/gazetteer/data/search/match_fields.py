@@ -4,15 +4,20 @@ from typing import NamedTuple
 
 
 class MatchField(NamedTuple):
-    #: The index field, and the key of `Entry.texts`.
+    #: The index field, and the key of `Card.texts`.
     field: str
     label: str
     points: float
     #: The field that holds each text run together as one token, so that `Track` can be told from
-    #: `PlaylistTrack`.
+    #: `PlaylistTrack`. Such a token is a word of this place too, and is not repeated in `field`.
     whole: str | None = None
     #: Whether words that stand side by side here count for more.
     rewards_pairs: bool = False
+
+    @property
+    def token_fields(self) -> tuple[str, ...]:
+        """Where a single token is looked for."""
+        return (self.field, self.whole) if self.whole else (self.field,)
 
 
 NAME = MatchField("name", "name", 10, whole="whole_name", rewards_pairs=True)

@@ -46,6 +46,10 @@ class Word:
         if place is match_fields.MEMBERS and self.member_of:
             return AnyOf("id", self.member_of)
         found = self.in_field(place.field)
+        if place.whole:
+            single = (run for run in self.runs if len(run) == 1)
+            wholes = (match_tokens(place.whole, run, prefix=self.prefix) for run in single)
+            found = either([found, *wholes])
         if place is not match_fields.PATH or not (self.only or "/" in self.text):
             return permitted(found, place, viewer)
         # The parts include the folders above the source, which are no words of the path.

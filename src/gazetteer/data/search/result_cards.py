@@ -3,20 +3,41 @@
 All that they show is stored in the index, so a search reads no rows of the database.
 """
 
+from typing import Annotated, NamedTuple
+
+from pydantic import BeforeValidator
+
 from gazetteer.core.access.viewer import Viewer
 from gazetteer.core.index.engine_protocol import ByScore, Hits, Searcher
 from gazetteer.core.query.tree import Node
+from gazetteer.core.text.formatting import iso_time
+from gazetteer.data.annotations.markdown import summary
 from gazetteer.data.search import match_fields
 from gazetteer.data.search.dataset_query import ParsedQuery
 from gazetteer.data.search.highlights import Highlighter
 from gazetteer.data.search.search_models import Explanation, Reason, Result, ResultCard
 
 
+class Factor(NamedTuple):
+    reason: str
+    value: float
+
+
 class Card(ResultCard):
+    """What can be worked out from the rest is not stored: few cards are ever read."""
+
+    modified_at: Annotated[str | None, BeforeValidator(iso_time)]
+    summary: str | None = None
+    short_path: str = ""
     world_readable: bool
     #: The searchable texts, by field.
     texts: dict[str, list[str]]
-    factors: list[tuple[str, float]]
+    factors: list[Factor]
+
+    def model_post_init(self, _: object) -> None:
+        descriptions = self.texts.get(match_fields.DESCRIPTION.field)
+        self.summary = summary(descriptions[0]) if descriptions else None
+        [self.short_path] = self.texts[match_fields.PATH.field]
 
     def is_open_to(self, viewer: Viewer) -> bool:
         return any(

@@ -1,300 +1,224 @@
-"""All that search knows of a dataset, gathered from the database."""
+"""All that search knows of a batch of datasets: their texts, their exact values and their facts."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, select
-from sqlalchemy.sql import ColumnElement
+import polars as pl
 
-from gazetteer.core.db.database import among
 from gazetteer.data.annotations.annotation_store import Annotation
-from gazetteer.data.annotations.column_inheritance import Inherited, inherited_by
-from gazetteer.data.annotations.glossary_store import GlossaryTerm, terms_of
-from gazetteer.data.annotations.rule_store import effective_annotations
-from gazetteer.data.annotations.visibility import teams_of, teams_of_people
-from gazetteer.data.catalog.lineage_facts import Declared, Usage, declared, usage
+from gazetteer.data.annotations.column_inheritance import Inherited
+from gazetteer.data.annotations.glossary_store import GlossaryTerm
 from gazetteer.data.catalog.stored_paths import last_part
-from gazetteer.data.clusters.masking import sensitive_dimensions
-from gazetteer.data.db_schema.annotation_tables import repository_owners
-from gazetteer.data.db_schema.catalog_tables import (
-    aliases,
-    datasets,
-    is_wanted,
-    members,
-    readings,
-    sources,
-)
-from gazetteer.data.db_schema.cluster_tables import cluster_profiles, clusters
 from gazetteer.data.formats.file_name_rules import provisional_format
-from gazetteer.data.formats.table_details import Details, details_from
-from gazetteer.data.profiling.profile_lookup import ContentTerms, content_terms, sensitive_columns
-from gazetteer.data.profiling.sensitive.emails import EMAIL
-from gazetteer.data.search import match_fields
-from gazetteer.data.search.past_queries import query_aliases
+from gazetteer.data.formats.table_details import Details
+from gazetteer.data.search import facet_labels, match_fields
+from gazetteer.data.search.catalog_batch import CatalogBatch
+from gazetteer.data.search.value_lists import (
+    ValueLists,
+    distinct,
+    first_of,
+    from_column,
+    from_mapping,
+)
 
 _TYPE_PIECE = re.compile(r"(\w+)<|([^<>,:]+): |(>)")
-_NO_CONTENT = ContentTerms([], [], [], False)
 
 
-class DatasetRow(NamedTuple):
-    """Rows of SQLAlchemy's own take several times as long to give up a field."""
+class SearchableDatasets:
+    def __init__(self, batch: CatalogBatch) -> None:
+        self._batch, self._rows = batch, batch.rows
+        self.ids = batch.rows["id"]
 
-    id: int
-    path: str
-    name: str
-    kind: str
-    storage: str
-    format: str | None
-    members: int
-    size: int | None
-    rows: int | None
-    modified_at: float | None
-    owner: str | None
-    world_readable: bool
-    centrality: float
-    sample_member_id: int | None
-    source: str | None
-    #: Why a member cannot be read, if one cannot.
-    error: str | None
-    columns: list[dict[str, Any]] | None
-    description: str | None
-    details: dict[str, Any] | None
-    #: The names among a cluster's dimension values.
-    member_words: str | None
-    dimensions: list[dict[str, Any]] | None
-    sensitive_columns: dict[str, str] | None
-
-
-@dataclass(slots=True)
-class SearchableDataset:
-    dataset: DatasetRow
-    annotation: Annotation
-    content: ContentTerms
-    teams: list[str]
-    declared: Declared
-    usage: Usage
-    teams_using: int
-    #: The folders that hold nothing but this cluster. People call it by their names too.
-    folders: list[str]
-    query_aliases: list[str]
-    repository_owner: str | None
-    #: By column.
-    inherited: dict[str, Inherited]
-    terms: dict[str, list[GlossaryTerm]]
-
-    @property
-    def details(self) -> Details:
-        return details_from(self.dataset.details)
-
-    @property
-    def owner(self) -> str | None:
-        named = self.annotation.owner or self.declared.owner
-        return named or self.repository_owner or self.dataset.owner
-
-    @property
-    def description(self) -> str | None:
-        return self.annotation.description or self.declared.description or self.dataset.description
-
-    @property
-    def names(self) -> list[str]:
-        """The table `sales.orders` is also called `orders`."""
-        name = self.dataset.name
-        is_qualified = self.dataset.storage != "file" and not provisional_format(name)
-        return _distinct(
-            [name, name.rpartition(".")[2] if is_qualified else None, *map(last_part, self.folders)]
+    @cached_property
+    def facts(self) -> pl.DataFrame:
+        """The batch's rows, with what people said in the place of what was found."""
+        batch, ids, said = self._batch, self.ids, self._batch.annotations
+        owners = (
+            from_mapping(said, lambda words: [words.owner]),
+            from_mapping(batch.declared, lambda words: [words.owner]),
+            batch.repository_owners,
+            from_column(self._rows, "owner"),
+        )
+        describers = from_mapping(said, lambda words: [words.described_by])
+        widths = self._columns["id"].value_counts()
+        return self._rows.with_columns(
+            owner=first_of(ids, *owners),
+            described_by=first_of(ids, describers),
+            is_described=ids.is_in([key for key, words in said.items() if words.description]),
+            deprecated=ids.is_in([key for key, words in said.items() if words.deprecated]),
+            width=ids.replace_strict(widths["id"], widths["count"], default=None),
+            teams_using=ids.replace_strict(batch.teams_using, default=0, return_dtype=pl.Int64),
+            short_path=_short_paths(self._rows),
         )
 
-    @property
-    def tags(self) -> list[str]:
-        """Its own, and its columns'."""
-        tags = [*self.annotation.tags, *map(str.lower, self.declared.tags)]
-        tags += chain.from_iterable(self.annotation.column_tags.values())
-        tags += chain.from_iterable(words.tags for words in self.inherited.values())
-        return _distinct(tags)
-
-    @property
-    def columns(self) -> list[str]:
-        return [column["name"] for column in self.dataset.columns or ()] or [
-            c.name for c in self.declared.columns
-        ]
-
-    @property
-    def nested_columns(self) -> list[str]:
-        nested = (column for column in self.dataset.columns or () if "struct<" in column["type"])
-        return [name for column in nested for name in _fields_of(column["name"], column["type"])]
-
-    @property
-    def sensitivity(self) -> list[str]:
-        return (
-            [*self.content.sensitive, "flagged"]
-            if self.annotation.sensitive
-            else self.content.sensitive
+    @cached_property
+    def texts(self) -> dict[str, ValueLists]:
+        """By field."""
+        batch, rows = self._batch, self._rows
+        entities = distinct(
+            self._spaced("cluster_entities"), self._spaced("entities"), batch.entity_lists
         )
-
-    @property
-    def short_path(self) -> str:
-        """From the source's own folder down.
-
-        The folders above it are the same for all, and say nothing.
-        """
-        path = self.dataset.path
-        above = (self.dataset.source or "").rstrip("/").rpartition("/")[0] + "/"
-        return path.removeprefix(above) if above != "/" else path
-
-    @property
-    def member_words(self) -> list[str]:
-        dataset = self.dataset
-        if not dataset.member_words:
-            return []
-        kinds = sensitive_dimensions(
-            dataset.path, dataset.dimensions or [], dataset.sensitive_columns or {}
+        message_types = from_mapping(
+            batch.details, lambda details: [each.name for each in details.message_types]
         )
-        # The words do not say which dimension they are of, and only an address shows what it is.
-        return (
-            [] if set(kinds.values()) - {"email"} else EMAIL.sub(" ", dataset.member_words).split()
-        )
-
-    @property
-    def message_types(self) -> list[str]:
-        """The protobuf types that the data may be."""
-        return [candidate.name for candidate in self.details.message_types]
-
-    @property
-    def value_labels(self) -> Iterator[str]:
-        """They tell what the values are, and so are searched only by those who may see them."""
-        for labels in (self.dataset.details or {}).get("value_labels", {}).values():
-            yield from labels.values()
-
-    def texts(self) -> dict[str, list[str]]:
-        """The searchable texts, by field."""
-        dataset, said = self.dataset, self.annotation
-        column_notes = [column.get("description") for column in dataset.columns or ()]
-        column_notes += [column.description for column in self.declared.columns]
-        column_notes += self.details.nested_descriptions.values()
-        column_notes += [words.description for words in self.inherited.values()]
-        for term in chain.from_iterable(self.terms.values()):
-            column_notes += [term.name, *term.synonyms]
-        custom = [f"{name}: {value}" for name, value in said.fields.items()]
         return {
-            match_fields.NAME.field: self.names,
-            match_fields.PATH.field: [self.short_path],
-            match_fields.TAGS.field: self.tags,
-            match_fields.DESCRIPTION.field: _distinct(
-                [said.description, self.declared.description, dataset.description]
+            match_fields.NAME.field: self._names(),
+            match_fields.PATH.field: from_column(self.facts, "short_path"),
+            match_fields.TAGS.field: self._tags,
+            match_fields.DESCRIPTION.field: self._descriptions,
+            match_fields.COLUMNS.field: pl.concat([self._columns, self._nested_columns()]),
+            match_fields.MEMBERS.field: from_mapping(batch.member_words, iter),
+            match_fields.TYPES.field: distinct(message_types, from_column(rows, "format")),
+            match_fields.NOTES.field: self._notes(),
+            match_fields.ENTITIES.field: pl.concat([entities, self._sensitive_kinds]),
+            match_fields.CONTENT.field: distinct(
+                self._spaced("tokens"), from_mapping(batch.details, _value_labels)
             ),
-            match_fields.COLUMNS.field: self.columns + self.nested_columns,
-            match_fields.MEMBERS.field: self.member_words,
-            match_fields.TYPES.field: _distinct([*self.message_types, dataset.format]),
-            match_fields.NOTES.field: _distinct(
-                [*said.columns.values(), *column_notes, *custom, said.deprecated]
+            match_fields.OWNERS.field: distinct(from_column(self.facts, "owner"), self._teams),
+            match_fields.JOBS.field: from_mapping(
+                batch.usage, lambda used: sorted(used.written_by | used.read_by)
             ),
-            match_fields.ENTITIES.field: [*self.content.entities, *self.content.sensitive],
-            match_fields.CONTENT.field: _distinct([*self.content.tokens, *self.value_labels]),
-            match_fields.OWNERS.field: _distinct([self.owner, *self.teams]),
-            match_fields.JOBS.field: sorted(self.usage.written_by | self.usage.read_by),
-            match_fields.QUERIES.field: self.query_aliases,
+            match_fields.QUERIES.field: from_mapping(batch.query_aliases, iter),
         }
 
+    @cached_property
+    def exact_values(self) -> dict[str, ValueLists]:
+        """By qualifier, and `audience`."""
+        batch, facts = self._batch, self.facts
+        flagged = from_mapping(batch.annotations, lambda words: ["flagged"] * words.sensitive)
+        sensitivity = distinct(self._sensitive_kinds, flagged)
+        states = {
+            "public": pl.col("world_readable"),
+            "restricted": ~pl.col("world_readable"),
+            "sensitive": pl.col("id").is_in(sensitivity["id"].implode()),
+            "deprecated": pl.col("deprecated"),
+            "described": pl.col("id").is_in(self._descriptions["id"].implode()),
+            "copy": pl.col("is_copy"),
+            "unreadable": pl.col("unreadable"),
+        }
+        is_public = pl.when("world_readable").then(pl.lit(facet_labels.EVERYONE))
+        of_teams = from_mapping(batch.teams, lambda teams: facet_labels.audience(False, teams))
+        return {
+            **{name: distinct(from_column(facts, name)) for name in ("owner", "format", "source")},
+            "team": self._teams,
+            "tag": self._tags,
+            "sensitivity": sensitivity,
+            "kind": pl.concat([from_column(facts, "kind"), from_column(facts, "storage")]),
+            "is": pl.concat(
+                from_column(facts, pl.when(holds).then(pl.lit(state)))
+                for state, holds in states.items()
+            ),
+            "read_by": from_mapping(batch.usage, lambda used: used.read_by),
+            "written_by": from_mapping(batch.usage, lambda used: used.written_by),
+            "audience": pl.concat([from_column(facts, is_public), of_teams]),
+        }
 
-def load_entries(connection: Connection, condition: ColumnElement[bool]) -> list[SearchableDataset]:
-    """The live datasets that meet a condition on their id."""
-    failed = select(func.max(members.c.error)).where(
-        is_wanted, members.c.dataset_id == datasets.c.id
-    )
-    others: dict[str, ColumnElement[Any]] = {
-        "source": sources.c.location,
-        "error": failed.scalar_subquery(),
-        "member_words": clusters.c.words,
-        "dimensions": clusters.c.dimensions,
-        "sensitive_columns": cluster_profiles.c.sensitive,
-        "columns": func.coalesce(cluster_profiles.c["columns"], readings.c["columns"]),
-        "description": readings.c.description,
-        "details": readings.c.details,
-    }
-    found = connection.execute(
-        select(
-            *(others[name] if name in others else datasets.c[name] for name in DatasetRow._fields)
+    def _spaced(self, column: str) -> ValueLists:
+        written = self._rows.select("id", column).filter(pl.col(column) != "")
+        return from_column(written, pl.col(column).str.split(" "))
+
+    def _names(self) -> ValueLists:
+        """The table `sales.orders` is also called `orders`."""
+        in_databases = self._rows.filter(pl.col("storage") != "file")["id", "name"]
+        unqualified = from_mapping(
+            dict(in_databases.iter_rows()),
+            lambda name: [] if provisional_format(name) else [name.rpartition(".")[2]],
         )
-        .select_from(datasets.outerjoin(sources).outerjoin(clusters))
-        .outerjoin(cluster_profiles, cluster_profiles.c.dataset_id == datasets.c.id)
-        .outerjoin(readings, readings.c.member_id == datasets.c.sample_member_id)
-        .where(condition, datasets.c.state == "live")
-    )
-    rows = list(map(DatasetRow._make, found))
-    ids = [row.id for row in rows]
-    said = effective_annotations(connection, ids)
-    inherited, terms = inherited_by(connection, ids), terms_of(connection, ids)
-    inferred = select(*repository_owners.c["dataset_id", "owner"])
-    inferred = inferred.where(among(connection, repository_owners.c.dataset_id, ids))
-    by_repository: dict[int, str] = dict(connection.execute(inferred).all())
-    content = _content(connection, rows)
-    teams, declarations, uses = (
-        teams_of(connection, ids),
-        declared(connection, ids),
-        usage(connection, ids),
-    )
-    people = {user for used in uses.values() for user in used.users}
-    teams_by_user = teams_of_people(connection, people) if people else {}
-    folders = _folders(connection, [row.id for row in rows if row.kind == "cluster"])
-    aliased = query_aliases(connection, list(uses))
-    no_annotation, no_declaration, no_usage = Annotation(), Declared(), Usage()
-    searchable = []
-    for row in rows:
-        used = uses.get(row.id, no_usage)
-        using_teams = {team for user in used.users for team in teams_by_user[user]}
-        dataset = SearchableDataset(
-            row,
-            said.get(row.id, no_annotation),
-            content[row.id],
-            teams.get(row.id, []),
-            declarations.get(row.id, no_declaration),
-            used,
-            len(using_teams),
-            folders.get(row.id, []),
-            aliased.get(row.id, []),
-            by_repository.get(row.id),
-            inherited.get(row.id, {}),
-            terms.get(row.id, {}),
+        folders = from_mapping(self._batch.folders, lambda paths: map(last_part, paths))
+        return distinct(from_column(self._rows, "name"), unqualified, folders)
+
+    @cached_property
+    def _teams(self) -> ValueLists:
+        return from_mapping(self._batch.teams, iter)
+
+    @cached_property
+    def _descriptions(self) -> ValueLists:
+        return distinct(
+            from_mapping(self._batch.annotations, lambda words: [words.description]),
+            from_mapping(self._batch.declared, lambda words: [words.description]),
+            from_column(self._rows, "description"),
         )
-        searchable.append(dataset)
-    return searchable
 
-
-def _content(connection: Connection, rows: list[DatasetRow]) -> dict[int, ContentTerms]:
-    by_member = content_terms(
-        connection, [row.sample_member_id for row in rows if row.sample_member_id]
-    )
-    content = {row.id: by_member.get(row.sample_member_id or 0, _NO_CONTENT) for row in rows}
-    cluster_ids = [row.id for row in rows if row.kind == "cluster"]
-    merged = select(*cluster_profiles.c["dataset_id", "tokens", "entities"])
-    for key, tokens, entities in connection.execute(
-        merged.where(among(connection, cluster_profiles.c.dataset_id, cluster_ids))
-    ):
-        newest = content[key]
-        content[key] = newest._replace(
-            tokens=tokens.split(), entities=_distinct([*entities.split(), *newest.entities])
+    @cached_property
+    def _tags(self) -> ValueLists:
+        """Its own, and its columns'."""
+        batch = self._batch
+        return distinct(
+            from_mapping(batch.annotations, lambda words: words.tags),
+            from_mapping(batch.declared, lambda words: map(str.lower, words.tags)),
+            from_mapping(batch.annotations, lambda words: chain(*words.column_tags.values())),
+            from_mapping(batch.inherited, _inherited_tags),
         )
-    for key, kinds in sensitive_columns(connection, cluster_ids).items():
-        content[key] = content[key]._replace(
-            sensitive=sorted({*kinds.values(), *content[key].sensitive})
+
+    @cached_property
+    def _columns(self) -> ValueLists:
+        """As they were read, or else as they were declared."""
+        read = from_column(self._batch.columns, "name")
+        stated = from_mapping(
+            self._batch.declared, lambda words: [column.name for column in words.columns]
         )
-    return content
+        return pl.concat([read, stated.join(read, on="id", how="anti", maintain_order="left")])
+
+    def _nested_columns(self) -> ValueLists:
+        nested = self._batch.columns.filter(pl.col("type").str.contains("struct<", literal=True))
+        fields: dict[int, list[str]] = {}
+        for key, name, arrow_type in nested["id", "name", "type"].iter_rows():
+            fields.setdefault(key, []).extend(_fields_of(name, arrow_type))
+        return from_mapping(fields, iter)
+
+    def _notes(self) -> ValueLists:
+        batch = self._batch
+        return distinct(
+            from_mapping(batch.annotations, lambda words: words.columns.values()),
+            from_column(batch.columns, "description"),
+            from_mapping(batch.declared, lambda words: [c.description for c in words.columns]),
+            from_mapping(batch.details, lambda details: details.nested_descriptions.values()),
+            from_mapping(batch.inherited, _inherited_descriptions),
+            from_mapping(batch.terms, _term_names),
+            from_mapping(batch.annotations, _further_notes),
+        )
+
+    @cached_property
+    def _sensitive_kinds(self) -> ValueLists:
+        """A cluster has those of all its members."""
+        of_clusters = from_mapping(self._batch.sensitive_columns, dict.values)
+        return distinct(self._spaced("sensitive"), of_clusters).sort("value")
 
 
-def _folders(connection: Connection, cluster_ids: list[int]) -> dict[int, list[str]]:
-    folders: dict[int, list[str]] = {}
-    holds_it = datasets.c.path.startswith(aliases.c.path + "/")
-    query = (
-        select(aliases)
-        .join(datasets)
-        .where(among(connection, aliases.c.dataset_id, cluster_ids), holds_it)
-    )
-    for alias in connection.execute(query):
-        folders.setdefault(alias.dataset_id, []).append(alias.path)
-    return folders
+def _short_paths(rows: pl.DataFrame) -> pl.Series:
+    """From the source's own folder down. The folders above it are the same for all."""
+    above = {}
+    for source in rows["source"].drop_nulls().unique():
+        folder = source.rstrip("/").rpartition("/")[0]
+        above[source] = folder and f"{folder}/"
+    prefixes = rows["source"].replace_strict(above, default="", return_dtype=pl.String)
+    return rows["path"].str.strip_prefix(prefixes)
+
+
+def _value_labels(details: Details) -> Iterator[str]:
+    """They tell what the values are, and so are searched only by those who may see them."""
+    for labels in details.value_labels.values():
+        yield from labels.values()
+
+
+def _inherited_tags(by_column: dict[str, Inherited]) -> Iterator[str]:
+    return chain.from_iterable(words.tags for words in by_column.values())
+
+
+def _inherited_descriptions(by_column: dict[str, Inherited]) -> list[str | None]:
+    return [words.description for words in by_column.values()]
+
+
+def _term_names(by_column: dict[str, list[GlossaryTerm]]) -> Iterator[str]:
+    for term in chain.from_iterable(by_column.values()):
+        yield term.name
+        yield from term.synonyms
+
+
+def _further_notes(said: Annotation) -> list[str | None]:
+    return [*(f"{name}: {value}" for name, value in said.fields.items()), said.deprecated]
 
 
 def _fields_of(column: str, arrow_type: str) -> Iterator[str]:
@@ -308,7 +232,3 @@ def _fields_of(column: str, arrow_type: str) -> Iterator[str]:
         elif name and brackets[-1:] == ["struct"]:
             names[brackets.count("struct") :] = [name.strip()]
             yield ".".join(names)
-
-
-def _distinct(texts: Iterable[str | None]) -> list[str]:
-    return [text for text in dict.fromkeys(texts) if text]

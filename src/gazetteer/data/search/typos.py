@@ -4,7 +4,7 @@ one near it.
 
 import difflib
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 from gazetteer.core.access.viewer import Viewer
 from gazetteer.core.index.engine_protocol import Searcher
@@ -100,7 +100,8 @@ def _nearest(searcher: Searcher, viewer: Viewer, word: Word, others: Node) -> st
 
 def _near(word: Word, place: MatchField, edits: int, viewer: Viewer) -> Node:
     forms = numbers(word.text)[:2] if edits == 1 and len(word.text) > _SHORTEST + 1 else [word.text]
-    return permitted(any_of(Fuzzy(place.field, form, edits) for form in forms), place, viewer)
+    near = (Fuzzy(field, form, edits) for field, form in product(place.token_fields, forms))
+    return permitted(any_of(near), place, viewer)
 
 
 def _closest(typed: str, place: MatchField, cards: list[Card]) -> str:

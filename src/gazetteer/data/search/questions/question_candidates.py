@@ -6,7 +6,7 @@ from math import log
 
 from gazetteer.core.access.viewer import Viewer
 from gazetteer.core.index.engine_protocol import Searcher
-from gazetteer.core.query.tree import AnyOf, Everything, Node, Or, Prefix, all_of
+from gazetteer.core.query.tree import AnyOf, Everything, Node, Or, Prefix, all_of, any_of
 from gazetteer.data.search import match_fields
 from gazetteer.data.search.match_fields import MatchField
 from gazetteer.data.search.query_words import permitted, worth
@@ -52,7 +52,8 @@ def roughly_scored(viewer: Viewer, weights: dict[QuestionTerm, float], within: N
         loosely = [_found(term, place, viewer, sure=False) for place in _IDENTIFIERS]
         if term.weight == 1 and len(term.stem) >= _SHORTEST_PREFIX:
             # An engine takes long over a prefix, so it is sought only where words run together.
-            loosely += [Prefix(place.field, term.stem) for place in _IDENTIFIERS]
+            for place in _IDENTIFIERS:
+                loosely += [Prefix(field, term.stem) for field in place.token_fields]
         places.append(worth(Or(tuple(loosely)), 0.4 * weight))
         by_term.append(Or(tuple(places), best_only=True))
     return all_of([Or(tuple(by_term)), *([] if within == Everything() else [worth(within, 0)])])
@@ -60,4 +61,4 @@ def roughly_scored(viewer: Viewer, weights: dict[QuestionTerm, float], within: N
 
 def _found(term: QuestionTerm, place: MatchField, viewer: Viewer, *, sure: bool) -> Node:
     forms = tuple(form for form, strength in term.forms.items() if (strength >= _SURE) == sure)
-    return permitted(AnyOf(place.field, forms), place, viewer)
+    return permitted(any_of(AnyOf(field, forms) for field in place.token_fields), place, viewer)
