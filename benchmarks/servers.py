@@ -1,11 +1,10 @@
 """What an article and a listed file cost on PostgreSQL and OpenSearch, beside SQLite and Tantivy.
 
-Writes take turns, so the time for which an item holds the database's write lock bounds any number
-of machines.
+`writers` measures how far writes overlap.
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -49,7 +48,7 @@ def _measure(
         locked, started = _timed_writes(home), time.perf_counter()
         work(home)
         bench.report(what, (time.perf_counter() - started) / items * 1e6, "µs each")
-        bench.report("  holding the write lock", sum(locked) / items * 1e6, "µs each")
+        bench.report("  in a write", sum(locked) / items * 1e6, "µs each")
         with home.read() as connection:
             record = (
                 connection.scalar(select(func.pg_database_size(func.current_database())))
@@ -70,8 +69,8 @@ def _timed_writes(home: Home) -> list[float]:
     write, seconds = home.database.write, []
 
     @contextmanager
-    def timed() -> Iterator[Connection]:
-        with write() as connection:
+    def timed(scopes: Iterable[str] | None = None) -> Iterator[Connection]:
+        with write(scopes) as connection:
             started = time.perf_counter()
             yield connection
         seconds.append(time.perf_counter() - started)

@@ -29,10 +29,10 @@ def _eventually(process, attempt):
 
 
 @contextmanager
-def running_pgbouncer(postgres):
+def running_pgbouncer(postgres, size=1):
     """Yields its port.
 
-    Clients take turns on one connection to each database, a transaction at a time.
+    Clients take turns on `size` connections to each database, a transaction at a time.
     """
     import psycopg
 
@@ -42,7 +42,8 @@ def running_pgbouncer(postgres):
         (folder / "pool.ini").write_text(
             f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n"
             f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
-            "auth_type = trust\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 1\n"
+            "auth_type = trust\nauth_file = users\npool_mode = transaction\ndefault_pool_size = "
+            f"{size}\n"
         )
         with _running([find_program("pgbouncer"), "pool.ini"], folder, **UNPRIVILEGED) as process:
             _eventually(

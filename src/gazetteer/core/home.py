@@ -3,6 +3,7 @@
 import hashlib
 import os
 import threading
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -80,8 +81,8 @@ class Home:
     def read(self) -> AbstractContextManager[Connection]:
         return self.database.read()
 
-    def write(self) -> AbstractContextManager[Connection]:
-        return self.database.write()
+    def write(self, scopes: Iterable[str] | None = None) -> AbstractContextManager[Connection]:
+        return self.database.write(scopes)
 
     def folder(self, name: str) -> Path:
         """A private folder inside the home."""

@@ -1,10 +1,10 @@
 """The database: transactions that mean the same on SQLite and PostgreSQL."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import (
     Connection,
@@ -19,7 +19,17 @@ from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core.db.core_tables import facts
 from gazetteer.core.db.dialects import dialect_of, open_engine
+from gazetteer.core.db.scoped_writes import (
+    OPTION,
+    ScopeConflictError,
+    ScopedWrite,
+    in_turn,
+    scoped_write,
+)
 from gazetteer.core.errors import StorageError
+
+T = TypeVar("T")
+_SCOPED_TRIES = 3
 
 
 class Database:
@@ -43,14 +53,37 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, scopes: Iterable[str] | None = None) -> Iterator[Connection]:
         """A transaction that no other writer overlaps, so it may read and then decide.
 
-        Keep it short.
+        Keep it short. With `scopes`, writers of other scopes may overlap it: see `scoped_writes`.
         """
-        with self._writing, self._explained(), self.engine.begin() as connection:
-            connection.exec_driver_sql(self._dialect.begin_write)
-            yield connection
+        if scopes is None or self._dialect.begin_scoped_write is None:
+            with self._writing, self._explained(), self.engine.begin() as connection:
+                connection.exec_driver_sql(self._dialect.begin_write)
+                yield connection
+            return
+        with self._explained(), self.engine.begin() as connection:
+            connection.exec_driver_sql(self._dialect.begin_scoped_write)
+            scoped = ScopedWrite(connection)
+            scoped.claim(scopes)
+            yield connection.execution_options(**{OPTION: scoped})
+            scoped.finish()
+
+    def write_claiming(self, work: Callable[[Connection], T]) -> T:
+        """A scoped write that claims its scopes as it learns them.
+
+        If another writer has one, `work` is rolled back and run again.
+        """
+        scopes: frozenset[str] | None = frozenset()
+        for _ in range(_SCOPED_TRIES):
+            try:
+                with self.write(scopes) as connection:
+                    return work(connection)
+            except ScopeConflictError as conflict:
+                scopes = conflict.scopes
+        with self.write() as connection:
+            return work(connection)
 
     def erase_remains(self, tables: Iterable[Table]) -> bool:
         """Rewrites the files in which these tables' deleted values linger.
@@ -131,6 +164,20 @@ def get_fact(connection: Connection, name: str) -> Any:
 
 def set_fact(connection: Connection, name: str, value: Any) -> None:
     put_rows(connection, facts, [{"name": name, "value": value}])
+
+
+def take_ids(connection: Connection, counter: str, count: int) -> range:
+    """From a fact that holds the next free id. Ids are committed in their order, so whoever sees
+    one sees all below it. Writers that overlap must all use the same counter.
+    """
+
+    def first_free() -> int:
+        return get_fact(connection, counter) or 1
+
+    write = scoped_write(connection)
+    first = write.allot(first_free, count) if write else first_free()
+    in_turn(connection, lambda: set_fact(connection, counter, first + count))
+    return range(first, first + count)
 
 
 def due_hooks(connection: Connection) -> list[str]:

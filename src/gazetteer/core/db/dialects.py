@@ -51,6 +51,8 @@ class OwnDialect(ABC):
     #: The first statement of a snapshot, and of a transaction that no other writer overlaps.
     begin_read: str
     begin_write: str
+    #: That of a transaction which other scoped ones may overlap. None if none can.
+    begin_scoped_write: str | None
     #: Whether someone else's tables may stand beside ours.
     is_shared: bool
 
@@ -110,6 +112,7 @@ class OwnDialect(ABC):
 class _Sqlite(OwnDialect):
     begin_read = "BEGIN"
     begin_write = "BEGIN IMMEDIATE"
+    begin_scoped_write = None
     is_shared = False
 
     def insert(self, table: Table) -> sqlite.Insert:
@@ -187,6 +190,7 @@ class _Postgres(OwnDialect):
 
     begin_read = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
     begin_write = f"SELECT pg_advisory_xact_lock({_POSTGRES_WRITE_LOCK})"
+    begin_scoped_write = f"SELECT pg_advisory_xact_lock_shared({_POSTGRES_WRITE_LOCK})"
     is_shared = True
 
     def insert(self, table: Table) -> sqlite.Insert:

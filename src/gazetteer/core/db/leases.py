@@ -21,6 +21,8 @@ from gazetteer.core.db.database import Database, among, put_rows
 from gazetteer.core.errors import StorageError
 
 LEASE_SECONDS = 60.0
+#: The scope of all leases, and of the small things that are noted when one is taken or given back.
+LEASES = "leases"
 log = logging.getLogger(__name__)
 
 
@@ -49,7 +51,7 @@ class Leases:
     def take(self, connection: Connection, names: Iterable[str]) -> list[str]:
         """Claim those of `names` that no other living owner holds.
 
-        `connection` is a write transaction.
+        `connection` is a write that nothing overlaps, or that has the scope `LEASES`.
         """
         names = list(dict.fromkeys(names))
         busy = held(connection, names, except_owner=self._owner)
@@ -75,7 +77,7 @@ class Leases:
 
     def _release_all(self) -> bool:
         with suppress(StorageError):
-            with self._database.write() as connection:
+            with self._database.write([LEASES]) as connection:
                 connection.execute(delete(leases).where(leases.c.owner == self._owner))
             return True
         return False
@@ -87,7 +89,7 @@ class Leases:
     def _renew(self) -> None:
         while not self._ended.wait(LEASE_SECONDS / 6):
             try:
-                with self._database.write() as connection:
+                with self._database.write([LEASES]) as connection:
                     mine = update(leases).where(leases.c.owner == self._owner)
                     connection.execute(mine.values(expires_at=time.time() + LEASE_SECONDS))
             except StorageError as error:
@@ -110,7 +112,7 @@ def hold(database: Database, name: str, *, wait: bool = True) -> Iterator[bool]:
             with database.read() as connection:
                 taken = not held(connection, [name])
             if taken:
-                with database.write() as connection:
+                with database.write([LEASES]) as connection:
                     taken = bool(mine.take(connection, [name]))
             if taken or not wait:
                 break

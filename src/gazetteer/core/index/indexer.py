@@ -239,7 +239,7 @@ def _commit(
     home: Home, definition: IndexDefinition, writer: Writer, entries: list[Row[Any]]
 ) -> None:
     writer.commit()
-    with home.write() as connection:
+    with home.write([f"index:{definition.name}"]) as connection:
         # By id, not "up to": an entry with a lower id may have been committed since we read.
         connection.execute(
             delete(outbox).where(among(connection, outbox.c.id, [entry.id for entry in entries]))

@@ -7,7 +7,7 @@ import polars as pl
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 from sqlalchemy.sql import ColumnElement
 
-from gazetteer.core.db.database import among, get_fact, set_fact, upsert
+from gazetteer.core.db.database import among, take_ids, upsert
 from gazetteer.core.db.dataframes import insert_frame, looked_up, read_frame
 from gazetteer.core.db.outbox import enqueue
 from gazetteer.news.articles.headline_history import note_headlines
@@ -23,6 +23,7 @@ from gazetteer.news.articles.provenance import (
     hand_over_sources,
     note_sources,
 )
+from gazetteer.news.articles.site_scopes import claim_sites
 from gazetteer.news.articles.title_statistics import learn_from_titles
 from gazetteer.news.articles.usual_languages import learn_usual_languages
 from gazetteer.news.dates.date_parser import chosen_source
@@ -53,6 +54,7 @@ class StoredArticles(NamedTuple):
 
 def store(connection: Connection, seen: pl.DataFrame) -> StoredArticles:
     """Takes the result of `sightings` with an `outlet_id`, inside a write."""
+    claim_sites(connection, seen["site"].unique(), seen["outlet_id"].unique())
     every_sighting = with_own_rules(connection, seen)
     seen = _one_for_each_key(every_sighting)
     known = _known(connection, seen["key"])
@@ -116,6 +118,7 @@ def _known(connection: Connection, keys: pl.Series) -> pl.DataFrame:
         connection.execute(
             delete(article_keys).where(among(connection, article_keys.c.key, orphans))
         )
+    claim_sites(connection, outlet_ids=known["outlet_id"].drop_nulls().unique())
     return known.drop_nulls("id")
 
 
@@ -156,14 +159,12 @@ def _one_for_each_key(seen: pl.DataFrame) -> pl.DataFrame:
 
 
 def _insert(connection: Connection, new: pl.DataFrame) -> pl.DataFrame:
-    # Counted apart from the table, so that a removed article's id is never given again.
-    first_id = get_fact(connection, "next_article_id") or 1
-    new = new.sort("outlet_id", maintain_order=True).with_columns(
-        id=pl.int_range(first_id, first_id + new.height)
-    )
     if new.is_empty():
-        return new
-    set_fact(connection, "next_article_id", first_id + new.height)
+        return new.with_columns(id=pl.lit(None, pl.Int64))
+    # Counted apart from the table, so that a removed article's id is never given again.
+    ids = take_ids(connection, "next_article_id", new.height)
+    new = new.sort("outlet_id", maintain_order=True)
+    new = new.with_columns(id=pl.int_range(ids.start, ids.stop))
     new = new.with_columns(
         origin_id=_origin_ids(connection, new["origin"]),
         titled_at=pl.when(pl.col("title").is_not_null()).then(pl.lit(int(time.time()), pl.Int64)),
@@ -177,7 +178,7 @@ def _insert(connection: Connection, new: pl.DataFrame) -> pl.DataFrame:
         connection.execute(
             delete(non_articles).where(among(connection, non_articles.c.key, vouched.to_list()))
         )
-    enqueue(connection, ARTICLES.name, range(first_id, first_id + new.height))
+    enqueue(connection, ARTICLES.name, ids)
     _credit_outlets(connection, new)
     return new
 
@@ -269,6 +270,10 @@ def merge_articles(connection: Connection, repeats: dict[int, int]) -> None:
     """
     if not repeats:
         return
+    theirs = select(articles.c.outlet_id).where(
+        among(connection, articles.c.id, [*repeats, *repeats.values()])
+    )
+    claim_sites(connection, outlet_ids=connection.scalars(theirs.distinct()).all())
     is_repeat = among(connection, articles.c.id, repeats)
     seen = stored_sightings(connection, is_repeat).with_columns(
         heir=pl.col("id").replace_strict(repeats)

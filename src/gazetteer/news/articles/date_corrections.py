@@ -11,6 +11,7 @@ from gazetteer.core.db.dataframes import read_frame
 from gazetteer.news.articles.article_store import revise
 from gazetteer.news.articles.lastmod_anomalies import weigh_lastmods
 from gazetteer.news.articles.provenance import FACTS
+from gazetteer.news.articles.site_scopes import claim_sites
 from gazetteer.news.articles.title_statistics import learn_from_titles
 from gazetteer.news.dates.stamps import EVIDENCE
 from gazetteer.news.db_schema import article_keys, article_sources, articles
@@ -75,6 +76,7 @@ def _with_stored(connection: Connection, seen: pl.DataFrame, *columns: str) -> p
     stored = read_frame(
         connection, query.where(among(connection, article_keys.c.key, seen["key"].to_list()))
     )
+    claim_sites(connection, outlet_ids=stored["outlet_id"].unique())
     return stored.join(seen.select("key", *columns), on="key", suffix="_seen").unique(
         "id", keep="first"
     )

@@ -13,6 +13,7 @@ from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core.db.database import among, upsert
 from gazetteer.core.db.dataframes import read_frame
+from gazetteer.core.db.scoped_writes import claim_everything
 from gazetteer.news.articles.sightings import sightings
 from gazetteer.news.dates.stamps import EVIDENCE
 from gazetteer.news.db_schema import articles, origins, outlet_sitemaps, outlets
@@ -48,6 +49,7 @@ def create_outlet(
     connection: Connection, site: str, section: str = "", name: str | None = None, **facts: Any
 ) -> int:
     """A name that another outlet has gets the site added to it."""
+    claim_everything(connection)
     name = name or site + section
     while connection.scalar(select(outlets.c.id).where(outlets.c.name == name)):
         name = f"{name} ({site}{section})"
@@ -59,6 +61,7 @@ def create_outlet(
 
 def widen_to_site(connection: Connection, outlet_id: int, sitemap_id: int) -> None:
     """For an outlet whose URL looked like a section and turned out to be a sitemap or feed."""
+    claim_everything(connection)
     outlet = connection.execute(select(outlets).where(outlets.c.id == outlet_id)).one()
     links = outlet_sitemaps.c
     connection.execute(

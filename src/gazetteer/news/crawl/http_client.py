@@ -86,7 +86,7 @@ class HttpClient:
         uncounted = self.requests - self._counted
         if uncounted:
             self._counted += uncounted
-            await self.record.write(_add_counts, uncounted)
+            await self.record.write_of_host(_add_counts, uncounted)
 
     async def _fresh_robots(
         self, origin: str, permits: frozenset[str], *, is_nested: bool
@@ -112,7 +112,7 @@ class HttpClient:
         # address.
         if response.outcome != Outcome.REFUSED:
             self._remember(fresh)
-            await self.record.write(robots_file.save_robots, fresh)
+            await self.record.write_of_host(robots_file.save_robots, fresh)
         return fresh
 
     def _remember(self, robots: Robots | None) -> None:

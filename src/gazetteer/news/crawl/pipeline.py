@@ -107,7 +107,7 @@ class Pipeline:
                 items += more
                 frames += [] if seen is None else [seen]
             visits = [item.visit for item in items]
-            self.new_articles += await self._client.record.write(
+            self.new_articles += await self._client.record.write_claiming(
                 record_visits, self._home.settings, visits, frames
             )
             self._add_to_backlog(-sum(item.weight for item in items))

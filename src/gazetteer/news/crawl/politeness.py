@@ -57,7 +57,7 @@ class Hosts:
         host.users += 1
         try:
             async with host.leasing:
-                while not (host.is_leased or await self._record.write(self._take, host)):
+                while not (host.is_leased or await self._record.write_of_host(self._take, host)):
                     if time.time() >= deadline:
                         raise NotNowError(name, time.time() + PATIENCE_SECONDS)
                     await asyncio.sleep(0.5)
@@ -66,7 +66,7 @@ class Hosts:
             host.users -= 1
             async with host.leasing:
                 if host.is_leased and not host.users:
-                    await self._record.write(self._release, host)
+                    await self._record.write_of_host(self._release, host)
 
     @asynccontextmanager
     async def turn(self, name: str, *, is_hop: bool) -> AsyncIterator[Host]:
@@ -89,7 +89,7 @@ class Hosts:
 
     async def pause(self, host: Host, seconds: float) -> None:
         host.paused_until = time.time() + seconds
-        await self._record.write(
+        await self._record.write_of_host(
             put_rows, hosts, [{"name": host.name, "paused_until": host.paused_until}]
         )
 

@@ -5,6 +5,7 @@ its articles.
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,11 +13,13 @@ import polars as pl
 from sqlalchemy import Connection, Row, bindparam, select, update
 
 from gazetteer.core.db.database import among
+from gazetteer.core.db.scoped_writes import claim_everything, scoped_write, take_turn
 from gazetteer.core.settings import Settings
 from gazetteer.news.articles.article_store import store
 from gazetteer.news.articles.date_corrections import replace_misread
 from gazetteer.news.articles.id_ranges import reindex_outlet
 from gazetteer.news.articles.ownership import owners, widen_to_site
+from gazetteer.news.articles.site_scopes import claim_sites
 from gazetteer.news.crawl import schedule
 from gazetteer.news.crawl.downloader import Response
 from gazetteer.news.crawl.frontier import (
@@ -50,14 +53,24 @@ def record_visits(
     connection: Connection, settings: Settings, visits: list[Visit], seen: list[pl.DataFrame]
 ) -> int:
     """Returns the number of new articles."""
-    links = _links(connection, [visit.sitemap.id for visit in visits])
+    sitemap_ids = [visit.sitemap.id for visit in visits]
+    sites = set[str]().union(*(frame["site"].unique() for frame in seen))
+    claim_sites(connection, sites, _outlet_ids(_links(connection, sitemap_ids)))
+    links = _links(connection, sitemap_ids)
+    claim_sites(connection, outlet_ids=_outlet_ids(links))
     visits = [visit for visit in visits if links[visit.sitemap.id]]
     if any([_learn_about_outlets(connection, visit, links[visit.sitemap.id]) for visit in visits]):  # noqa: C419
-        links = _links(connection, list(links))
+        links = _links(connection, sitemap_ids)
     misread = [visit.sitemap.id for visit in visits if visit.sitemap.digest == MISREAD]
     if seen and misread:
         replace_misread(connection, pl.concat(seen).filter(pl.col("sitemap_id").is_in(misread)))
     new_articles = _store(connection, pl.concat(seen), links) if seen else Counter()
+    # Outlets share sitemaps, so a writer of other sites may have linked one of these meanwhile.
+    take_turn(connection)
+    if scoped_write(connection) and _link_facts(_links(connection, sitemap_ids)) != _link_facts(
+        links
+    ):
+        claim_everything(connection)
     changes = []
     for visit in visits:
         new_children = max(
@@ -78,8 +91,17 @@ def record_visits(
         None
     }:
         order_series(connection, series)
-    update_states(connection, {owner.id for linked in links.values() for owner in linked})
+    update_states(connection, _outlet_ids(links))
     return new_articles.total()
+
+
+def _link_facts(links: dict[int, list[Row[Any]]]) -> list[tuple[int, int, int, str | None]]:
+    rows = chain.from_iterable(links.values())
+    return sorted((row.sitemap_id, row.id, row.depth, row.digest) for row in rows)
+
+
+def _outlet_ids(links: dict[int, list[Row[Any]]]) -> set[int]:
+    return {outlet.id for outlet in chain.from_iterable(links.values())}
 
 
 def _links(connection: Connection, sitemap_ids: list[int]) -> defaultdict[int, list[Row[Any]]]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -10,14 +11,16 @@ from sqlalchemy import Connection, func, select, update
 from gazetteer.core.base_model import Model
 from gazetteer.core.db.database import among, put_rows
 from gazetteer.core.db.outbox import enqueue
+from gazetteer.core.db.scoped_writes import take_turn
 from gazetteer.core.errors import InputError
 from gazetteer.core.home import Home
 from gazetteer.core.plugins import call_hook
 from gazetteer.core.progress import Progress, silent
-from gazetteer.news.articles.article_store import store
+from gazetteer.news.articles.article_store import StoredArticles, store
 from gazetteer.news.articles.date_corrections import swap_day_and_month
 from gazetteer.news.articles.ownership import create_outlet, owners
 from gazetteer.news.articles.sightings import sightings
+from gazetteer.news.articles.site_scopes import claim_sites
 from gazetteer.news.db_schema import article_keys, articles, outlets, pages
 from gazetteer.news.headlines.iso_codes import country_code, likely_language
 from gazetteer.news.index.article_index import ARTICLES
@@ -217,28 +220,31 @@ def _import_batch(home: Home, batch: pl.DataFrame, result: Imported) -> None:
     result.skipped += batch.height - seen.height
     if seen.is_empty():
         return
-    with home.write() as connection:
-        newest_outlet = connection.scalar(select(func.max(outlets.c.id))) or 0
-        seen = seen.with_columns(outlet_id=_outlets(connection, seen))
-        _fill_countries(connection, seen)
-        if "declared_swapped" in seen:
-            result.corrected += swap_day_and_month(connection, seen)
-        stored = store(connection, seen)
-        import_id = seen["import_id"][0]
-        if import_id:
-            created = connection.scalars(
-                select(outlets.c.id).where(outlets.c.id > newest_outlet)
-            ).all()
-            credit_import(connection, import_id, stored.new["id"], list(created))
-        _store_texts(connection, seen.filter(pl.col("text").str.strip_chars() != ""))
-        gained = among(connection, outlets.c.id, stored.new["outlet_id"].unique())
-        connection.execute(
-            update(outlets).where(gained, outlets.c.url.is_(None)).values(state="ok")
-        )
+    stored, corrected = home.database.write_claiming(partial(_store_batch, seen))
+    result.corrected += corrected
     result.added += stored.new.height
     result.improved += stored.improved
     result.other_dates += stored.other_dates
     result.set_aside += stored.set_aside
+
+
+def _store_batch(seen: pl.DataFrame, connection: Connection) -> tuple[StoredArticles, int]:
+    """Also returns how many dates were corrected."""
+    newest_outlet = connection.scalar(select(func.max(outlets.c.id))) or 0
+    seen = seen.with_columns(outlet_id=_outlets(connection, seen))
+    claim_sites(connection, seen["site"].unique(), seen["outlet_id"].unique())
+    _fill_countries(connection, seen)
+    corrected = swap_day_and_month(connection, seen) if "declared_swapped" in seen else 0
+    stored = store(connection, seen)
+    _store_texts(connection, seen.filter(pl.col("text").str.strip_chars() != ""))
+    gained = among(connection, outlets.c.id, stored.new["outlet_id"].unique())
+    connection.execute(update(outlets).where(gained, outlets.c.url.is_(None)).values(state="ok"))
+    import_id = seen["import_id"][0]
+    if import_id:
+        created = connection.scalars(select(outlets.c.id).where(outlets.c.id > newest_outlet)).all()
+        take_turn(connection)
+        credit_import(connection, import_id, stored.new["id"], list(created))
+    return stored, corrected
 
 
 def _fill_countries(connection: Connection, seen: pl.DataFrame) -> None:

@@ -24,6 +24,7 @@ from gazetteer.data.scan.changes.stored_listing import (
     judge_absent,
     known_entries,
     match_members,
+    source_scope,
 )
 from gazetteer.data.scan.garbage_collection import drop_members
 from gazetteer.data.sources.files.excludes import is_inside
@@ -134,7 +135,7 @@ def _write_datasets(
     for batch in batches(missing.filter(pl.col("dataset_id").is_in(survivors))):
         with home.write() as connection:
             drop_members(connection, batch["id"].to_list())
-    member_rows.write_members(home, listed, progress)
+    member_rows.write_members(home, source.id, listed, progress)
     member_rows.replace_containers(home, listed, missing)
     member_rows.name_workbooks(home, listed, first_sheets)
     entry_rows.name_folders(home, entries)
@@ -167,7 +168,7 @@ def _write_skipped(home: Home, source: Row[Any], skipped: pl.DataFrame) -> int:
     for batch in batches(
         skipped.join(old, on=skipped.columns, how="anti", nulls_equal=True).sort("path")
     ):
-        with home.write() as connection:
+        with home.write([source_scope(source.id)]) as connection:
             insert_frame(
                 connection,
                 skipped_files,

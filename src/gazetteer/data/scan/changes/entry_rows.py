@@ -26,7 +26,13 @@ from gazetteer.data.db_schema.catalog_tables import (
 )
 from gazetteer.data.db_schema.cluster_tables import clusters as cluster_rows
 from gazetteer.data.scan.analysis_steps import make_due
-from gazetteer.data.scan.changes.stored_listing import ACCESS, HELD, batches, known_entries
+from gazetteer.data.scan.changes.stored_listing import (
+    ACCESS,
+    HELD,
+    batches,
+    known_entries,
+    source_scope,
+)
 
 _IN_HISTORY = ["modified_at", "size", "members", "owner", "permissions", "readers"]
 _LISTED = [
@@ -57,11 +63,13 @@ def add_new(
         pl.when(~_IS_CLUSTER).then("stamp"), source_id=source.id, first_seen_at=time.time()
     )
     for batch in batches(new):
-        with home.write() as connection:
+        with home.write([source_scope(source.id)]) as connection:
             newest = select(func.coalesce(func.max(datasets.c.id), 0))
             before = connection.execute(newest).scalar_one()
             insert_frame(connection, datasets, batch, skip_existing=True)
-            _add_versions(connection, datasets.c.id > before)
+            _add_versions(
+                connection, (datasets.c.id > before) & (datasets.c.source_id == source.id)
+            )
             enqueue(
                 connection,
                 DATASET_INDEX,

@@ -13,7 +13,7 @@ from gazetteer.core.db.dataframes import insert_frame
 from gazetteer.core.home import Home
 from gazetteer.core.progress import Progress
 from gazetteer.data.db_schema.catalog_tables import aliases, members
-from gazetteer.data.scan.changes.stored_listing import batches
+from gazetteer.data.scan.changes.stored_listing import batches, source_scope
 from gazetteer.data.scan.garbage_collection import drop_members
 from gazetteer.data.succession_hook import succeed
 
@@ -21,7 +21,7 @@ _CHANGING = ["dataset_id", "size", "modified_at", "stamp", "coordinates", "posit
 _IS_LOOSE = pl.col("cluster").is_null()
 
 
-def write_members(home: Home, listed: pl.DataFrame, progress: Progress) -> None:
+def write_members(home: Home, source_id: int, listed: pl.DataFrame, progress: Progress) -> None:
     """Members move before new ones are added, which have no say in what people wrote."""
     is_new = pl.col("member_id").is_null()
     _update(home, listed.filter(~is_new))
@@ -34,7 +34,7 @@ def write_members(home: Home, listed: pl.DataFrame, progress: Progress) -> None:
         new = new.drop(
             name for name in ("part", "coordinates") if new[name].null_count() == new.height
         )
-        with home.write() as connection:
+        with home.write([source_scope(source_id)]) as connection:
             insert_frame(connection, members, new, skip_existing=True)
         done += new.height
         progress("recording files", done, total)

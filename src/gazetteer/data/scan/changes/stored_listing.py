@@ -52,6 +52,11 @@ _AS_OLD = (
 )
 
 
+def source_scope(source_id: int) -> str:
+    """For a write that only adds rows of this source, and so may overlap those of others."""
+    return f"source:{source_id}"
+
+
 def batches(frame: pl.DataFrame, size: int = BATCH) -> Iterator[pl.DataFrame]:
     return frame.iter_slices(size)
 
