@@ -37,6 +37,8 @@ class OpenedTable:
     details: Details = field(default_factory=Details)
     #: What was odd, in sentences that quote no cell.
     problems: list[str] = field(default_factory=list)
+    #: Set by a consumer that takes a dictionary of text in the place of a column of text.
+    allows_dictionaries: bool = False
     #: Frees the files that the reader keeps open or has unpacked.
     close: Callable[[], None] = lambda: None
 

@@ -1,6 +1,6 @@
 """Makes a table of a reader that learns its schema and row count only by reading."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 
@@ -42,7 +42,7 @@ def streamed(format: str, read: Pass) -> OpenedTable:
     return table
 
 
-def read_ahead(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def read_ahead(batches: Iterator[pa.RecordBatch]) -> Generator[pa.RecordBatch]:
     """Read the next batch while this one is analysed."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, batches, None)

@@ -5,8 +5,8 @@ from hashlib import blake2b
 import numpy as np
 
 from gazetteer.data.profiling.column_roles import read_name
-from gazetteer.data.profiling.column_scan.distinct_counts import Counts
 from gazetteer.data.profiling.column_scan.integers import Integers
+from gazetteer.data.profiling.column_scan.keyed_hashes import sketch_of
 from gazetteer.data.profiling.column_scan.scanned_columns import ScannedColumn
 from gazetteer.data.profiling.column_scan.table_scan import Sweep
 from gazetteer.data.profiling.worker_values import (
@@ -31,8 +31,8 @@ def checksum(sweep: Sweep, names: list[str], secret: bytes) -> int:
     return int.from_bytes(digest.digest(), signed=True)
 
 
-def sketch(counts: Counts, size: int = SKETCH_SIZE) -> bytes:
-    return counts.smallest[: 4 * size]
+def row_sketch(sweep: Sweep) -> bytes:
+    return sketch_of(sweep.smallest_rows.hashes, SKETCH_SIZE)
 
 
 def column_print(
@@ -64,14 +64,14 @@ def column_print(
         distinct,
         low,
         high,
-        sketch(column.counts, size),
+        column.counts.smallest[: 4 * size],
         labels,
     )
 
 
 def as_integers(text: ColumnPrint, integers: Integers) -> ColumnPrint:
     """The fingerprint that a text column would have without its placeholders."""
-    hashes = (integers.smallest >> 32).astype("<u4")
+    hashes = (integers.smallest.hashes >> 32).astype("<u4")
     kept = text._replace(
         kind=INTEGERS_AS_TEXT,
         joinable=text.joinable and not read_name(text.name).is_measure,

@@ -3,7 +3,7 @@
 Combinations are tried on the sample, and those that pass are confirmed on every row.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from math import prod
 from typing import NamedTuple
@@ -122,7 +122,7 @@ def _composite_keys(
         if not candidates:
             continue
         sample = parts[0].sample.hashes
-        passed = _all_differ(_combined(sample[np.array([key.positions for key in candidates])]))
+        passed = _all_differ(_combined(sample[np.array([key.positions for key in candidates]).T]))
         found: list[FoundKey] = []
         for key in (key for key, passes in zip(candidates, passed, strict=True) if passes):
             if len(found) == 3 or not confirmations or (found and key.score < PLAUSIBLE):
@@ -154,15 +154,17 @@ def _composite_key(
 
 def _is_unique(store: HashStore, positions: Sequence[int], rows: int | None = None) -> bool:
     """Different hashes prove different values."""
-    return _all_differ(_combined(store.read(positions, rows)[np.newaxis]))[0]
+    parts = (store.read(position, rows) for position in positions)
+    return _all_differ(_combined(parts)[np.newaxis])[0]
 
 
-def _combined(groups: Hashes) -> Hashes:
-    """From (group, part, row) to (group, row). The factor keeps (a, b) apart from (b, a)."""
-    combined = groups[:, 0].copy()
-    for part in range(1, groups.shape[1]):
+def _combined(parts: Iterable[Hashes]) -> Hashes:
+    """Overwrites the first. The factor keeps (a, b) apart from (b, a)."""
+    others = iter(parts)
+    combined = next(others)
+    for part in others:
         combined *= 0x9E3779B97F4A7C15
-        combined += groups[:, part]
+        combined += part
     return combined
 
 

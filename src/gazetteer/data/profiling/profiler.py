@@ -50,7 +50,7 @@ def analyse_content(
     with closing(sweep.store):
         yield
         sample = sweep.sampler.finish()
-        *counts, whole_rows = count_values(sweep, sample.hashes)
+        counts = count_values(sweep, sample.hashes)
         yield
         columns = describe_columns(sweep, sample, counts)
         yield
@@ -112,7 +112,7 @@ def analyse_content(
         entities=sorted({each.entity.kind for each in judged if each.entity}),
         tokens=tokens,
         references=[key.table for key in table.details.foreign_keys],
-        row_sketch=fingerprints.sketch(whole_rows),
+        row_sketch=fingerprints.row_sketch(sweep),
         profile=to_json(profile).decode(),
         columns=[
             _print(*each, keys, sweep, options.secret)

@@ -19,6 +19,10 @@ from gazetteer.data.formats.streamed_tables import from_the_start, read_ahead, s
 BATCH_BYTES = 32 << 20
 MAX_BATCH_ROWS = 1 << 18
 _PAGE_BUFFER_BYTES = 1 << 16
+#: Joining batches of this many rows costs more than it saves.
+_LARGE_BATCH_ROWS = 1 << 15
+_CODED_ROW_BYTES = 3
+_TEXT_TYPES = (pa.string(), pa.large_string())
 
 
 def open_parquet(source: ByteSource) -> OpenedTable:
@@ -26,13 +30,14 @@ def open_parquet(source: ByteSource) -> OpenedTable:
     metadata = file.metadata
     # Some writers leave the footer's own total at 0.
     rows = sum(metadata.row_group(number).num_rows for number in range(metadata.num_row_groups))
-    table = _table(
-        "parquet",
-        source,
-        file.schema_arrow,
-        rows,
-        lambda: (b for _, b in parquet_batches(source, file)),
-    )
+
+    def read() -> Iterator[pa.RecordBatch]:
+        may_code = table.allows_dictionaries and source.whole and rows > _LARGE_BATCH_ROWS
+        coded = _repetitive_texts(file) if may_code else []
+        reader = parquet_file(source, coded) if coded else file
+        return (batch for _, batch in parquet_batches(source, reader))
+
+    table = _table("parquet", source, file.schema_arrow, rows, read)
     if any(
         file.schema.column(place).physical_type == "INT96" for place in range(metadata.num_columns)
     ):
@@ -44,13 +49,33 @@ def open_parquet(source: ByteSource) -> OpenedTable:
     return table
 
 
-def parquet_file(source: ByteSource) -> Any:
+def _repetitive_texts(file: Any) -> list[int]:
+    """The columns that are stored as little more than codes, which are best left as they are."""
+    groups = [file.metadata.row_group(number) for number in range(file.metadata.num_row_groups)]
+    # Each group has a dictionary of its own, and many short ones cost more to join than they save.
+    if file.metadata.num_rows < len(groups) * _LARGE_BATCH_ROWS:
+        return []
+    texts = {field.name for field in file.schema_arrow if field.type in _TEXT_TYPES}
+    found = []
+    for place in range(file.metadata.num_columns):
+        if file.schema.column(place).path in texts:
+            size = sum(group.column(place).total_uncompressed_size for group in groups)
+            if size < _CODED_ROW_BYTES * file.metadata.num_rows:
+                found.append(place)
+    return found
+
+
+def parquet_file(source: ByteSource, dictionaries: list[int] | None = None) -> Any:
     from pyarrow.parquet import ParquetFile
 
     buffer = 0 if source.is_small else _PAGE_BUFFER_BYTES
     # In nanoseconds, which Arrow takes for INT96, a date after 2262 wraps around.
     return ParquetFile(
-        source.arrow_file(), buffer_size=buffer, pre_buffer=False, coerce_int96_timestamp_unit="us"
+        source.arrow_file(),
+        buffer_size=buffer,
+        pre_buffer=False,
+        read_dictionary=dictionaries,
+        coerce_int96_timestamp_unit="us",
     )
 
 
@@ -68,7 +93,7 @@ def parquet_batches(source: ByteSource, file: Any) -> Iterator[tuple[int, pa.Rec
     size = max(min(BATCH_BYTES // row_bytes, MAX_BATCH_ROWS), 1)
     if source.whole:
         start = 0
-        for batch in file.iter_batches(size, use_threads=False):
+        for batch in file.iter_batches(size, use_threads=not source.is_small):
             yield start, batch
             start += len(batch)
         return
@@ -188,7 +213,8 @@ def rebatched(
     for batch in batches:
         _check(batch)
         batch_size = batch.get_total_buffer_size()
-        if waiting and (rows + len(batch) > MAX_BATCH_ROWS or size + batch_size > most_bytes):
+        is_full = rows + len(batch) > MAX_BATCH_ROWS or size + batch_size > most_bytes
+        if waiting and (is_full or rows >= _LARGE_BATCH_ROWS):
             yield from _joined(waiting)
             waiting, rows, size = [], 0, 0
         waiting.append(batch)

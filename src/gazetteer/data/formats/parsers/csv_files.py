@@ -1,7 +1,8 @@
 """CSV, TSV and their relatives."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from itertools import chain, islice
 
 import pyarrow as pa
@@ -15,7 +16,7 @@ from gazetteer.data.formats.file_name_rules import provisional_format
 from gazetteer.data.formats.format_errors import NotDataError
 from gazetteer.data.formats.opened_table import OpenedTable
 from gazetteer.data.formats.parsers.column_types import TextTypes, decimal_mark
-from gazetteer.data.formats.streamed_tables import across, from_the_start, streamed
+from gazetteer.data.formats.streamed_tables import across, from_the_start, read_ahead, streamed
 from gazetteer.data.formats.table_details import FileDialect
 
 
@@ -33,7 +34,10 @@ def open_csv(source: ByteSource) -> OpenedTable:
                 table.format = "tsv" if text.dialect.delimiter == "\t" else "csv"
             # A survey of headers stops before the pass ends.
             table.details.dialect = _layout_of(text)
-            yield from map(types.fit, _text_batches(table, source, text))
+            batches = _text_batches(table, source, text)
+            # Splitting takes as long as all else, so it gets a thread of its own.
+            with closing(batches if source.is_small else read_ahead(batches)) as split:
+                yield from map(types.fit, split)
         table.note(*text.problems, *types.problems)
         table.details.dialect = _layout_of(text).updated(types.dialect())
         renamed = file_columns(text.head.rows, text.head.layout, text.kept, text.names)
@@ -66,14 +70,15 @@ def has_line_windows(source: ByteSource, text: Utf8Reader) -> bool:
 
 def _text_batches(
     table: OpenedTable, source: ByteSource, text: TextTable
-) -> Iterator[pa.RecordBatch]:
+) -> Generator[pa.RecordBatch]:
     reader = text.text
     if has_line_windows(source, reader):
         windows = (
             text.window(lines, is_last) for lines, is_last in line_windows(source, reader.encoding)
         )
-        return across(table, source, chain(islice(text.batches(), 1), windows))
-    return from_the_start(table, source, text.batches(), lambda: source.is_spent(reader))
+        yield from across(table, source, chain(islice(text.batches(), 1), windows))
+    else:
+        yield from from_the_start(table, source, text.batches(), lambda: source.is_spent(reader))
 
 
 def _refuse_prose(source: ByteSource, text: TextTable) -> None:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +15,6 @@ from pyarrow import types
 
 from gazetteer.data.profiling.column_scan.keyed_hashes import (
     BLANK,
-    NULL,
     Hashes,
     hash_numbers,
     hash_texts,
@@ -26,6 +24,7 @@ from gazetteer.data.profiling.worker_values import Kind
 _MICROSECONDS = {"day": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0}
 _LARGEST_EXACT = 2**53
 _CAST, _TO_BYTES = pc.get_function("cast"), pc.CastOptions(pa.binary())
+PLAIN_TEXT = (pa.string(), pa.large_string())
 _SPELLED = re.compile(
     rb"(-?[1-9]\d{0,14}|0)|(\d{4}-\d\d-\d\d)|\d{4}-\d\d-\d\d[T ][\d:.]{5,15}(Z|[+-]\d\d:?\d\d)?"
 )
@@ -68,6 +67,16 @@ class Misfit(Exception):
         self.positions = positions
 
 
+class Tallies(NamedTuple):
+    """Of `Cells.numbers`, with an entry for each column."""
+
+    nulls: NDArray[np.int64]
+    totals: NDArray[np.float64]
+    #: Of the finite ones. NaN where there is none.
+    lows: NDArray[np.float64]
+    highs: NDArray[np.float64]
+
+
 @dataclass(slots=True)
 class Cells:
     """Some rows of a table. The matrices have one row for each column."""
@@ -95,6 +104,19 @@ class Cells:
         return [content[start:end] for start, end in zip(starts, ends, strict=True)]
 
     @staticmethod
+    def side_by_side(parts: list["Cells"]) -> "Cells":
+        if len(parts) == 1:
+            return parts[0]
+        texts = {}
+        for part in parts:
+            texts.update(part.texts)
+        return Cells(
+            np.vstack([part.numbers for part in parts]),
+            np.vstack([part.hashes for part in parts]),
+            texts,
+        )
+
+    @staticmethod
     def join(parts: list["Cells"]) -> "Cells":
         if len(parts) == 1:
             return parts[0]
@@ -109,13 +131,13 @@ class Cells:
 
 
 def leaves(columns: Iterable[tuple[str, pa.Array]]) -> Iterator[tuple[str, pa.Array]]:
-    """Structs open into dotted names, and encodings are undone."""
+    """Structs open into dotted names, and encodings are undone, but for dictionaries of text."""
     for name, array in columns:
         if isinstance(array, pa.StructArray) and array.type.num_fields:
             yield from leaves(
                 zip((f"{name}.{field.name}" for field in array.type), array.flatten(), strict=True)
             )
-        elif isinstance(array, pa.DictionaryArray):
+        elif isinstance(array, pa.DictionaryArray) and array.type.value_type not in PLAIN_TEXT:
             yield from leaves([(name, array.dictionary_decode())])
         elif isinstance(array, pa.RunEndEncodedArray):
             yield from leaves([(name, pc.run_end_decode(array))])
@@ -137,39 +159,65 @@ def plan_column(name: str, array: pa.Array, *, as_text: bool) -> Plan:
     )
 
 
-def read_cells(plans: list[Plan], arrays: list[pa.Array], secret: bytes) -> Cells:
-    numbers = np.empty((len(plans), len(arrays[0])))
-    texts, misfits = {}, []
-    for position, (plan, array) in enumerate(zip(plans, arrays, strict=True)):
+def read_cells(
+    plans: list[Plan],
+    arrays: dict[int, pa.Array],
+    secret: bytes,
+    counts: NDArray[np.intp] | None = None,
+) -> tuple[Cells, Tallies]:
+    """`arrays` are of one length, by position. `counts` are the rows that each value stands for."""
+    numbers = np.empty((len(arrays), len(next(iter(arrays.values())))))
+    texts, text_places, misfits = {}, [], []
+    for place, (position, array) in enumerate(arrays.items()):
+        plan, row = plans[position], numbers[place]
         if plan.as_text:
             array = texts[position] = _as_bytes(array)
             offsets = _offsets(array)
-            np.subtract(offsets[1:], offsets[:-1], out=numbers[position])
+            np.subtract(offsets[1:], offsets[:-1], out=row)
+            text_places.append(place)
         else:
             try:
-                numbers[position] = _as_numbers(
-                    _parsed(array, plan.spelled) if plan.spelled else array
-                )
+                row[:] = _as_numbers(_parsed(array, plan.spelled) if plan.spelled else array)
             except pa.ArrowInvalid:
                 misfits.append(position)
         if array.null_count and plan.kind != "empty":
-            numbers[position, ~_bits(array, 0)] = np.nan
-    whole = [
-        position
-        for position, plan in enumerate(plans)
-        if plan.kind == "integer" and not plan.as_text
-    ]
-    misfits += compress(whole, (np.abs(numbers[whole]) >= _LARGEST_EXACT).any(axis=1).flat)
+            np.putmask(row, ~bits_of(array, 0), np.nan)
+    tallies = _tally(numbers, counts)
+    largest = np.maximum(-tallies.lows, tallies.highs).tolist()
+    for position, size in zip(arrays, largest, strict=True):
+        if size >= _LARGEST_EXACT and plans[position].kind == "integer":
+            misfits.append(position)
     if misfits:
         raise Misfit(misfits)
-    hashes = hash_numbers(numbers, secret)
-    if texts:
-        positions = np.array(list(texts))
-        hashes[positions] = np.where(
-            numbers[positions] == 0, BLANK, hash_texts(list(texts.values()), secret)
-        )
-    hashes[np.isnan(numbers)] = NULL
-    return Cells(numbers, hashes, texts)
+    hashes = _hashes(numbers, text_places, list(texts.values()), secret)
+    if tallies.nulls.any():
+        hashes *= numbers == numbers  # NULL is 0, and NaN differs from itself.
+    return Cells(numbers, hashes, texts), tallies
+
+
+def _tally(numbers: NDArray[np.float64], counts: NDArray[np.intp] | None) -> Tallies:
+    weighted = numbers if counts is None else numbers * counts
+    totals, nulls = weighted.sum(axis=1), np.zeros(len(numbers), np.int64)
+    if not np.isfinite(totals).all():
+        missing = np.isnan(numbers)
+        nulls = (missing if counts is None else missing * counts).sum(axis=1)
+        totals = np.where(missing, 0, weighted).sum(axis=1)
+    if not np.isfinite(totals).all():
+        numbers = np.where(np.isinf(numbers), np.nan, numbers)
+    return Tallies(nulls, totals, np.fmin.reduce(numbers, axis=1), np.fmax.reduce(numbers, axis=1))
+
+
+def _hashes(
+    numbers: NDArray[np.float64], text_places: list[int], texts: list[pa.Array], secret: bytes
+) -> Hashes:
+    """Undefined for a null."""
+    if not texts:
+        return hash_numbers(numbers, secret)
+    if len(texts) == len(numbers):
+        return np.where(numbers == 0, BLANK, hash_texts(texts, secret))
+    hashes, places = hash_numbers(numbers, secret), np.array(text_places)
+    hashes[places] = np.where(numbers[places] == 0, BLANK, hash_texts(texts, secret))
+    return hashes
 
 
 @lru_cache(maxsize=256)
@@ -221,7 +269,7 @@ def _as_numbers(array: pa.Array) -> NDArray[Any] | float:
     if types.is_null(type_) or array.null_count == len(array):
         return np.nan
     if types.is_boolean(type_):
-        return _bits(array, 1)
+        return bits_of(array, 1)
     if types.is_decimal(type_):
         # Rounding gives the float that the same digits in a text file would.
         return np.round(_as_numbers(array.cast(pa.float64(), safe=False)), type_.scale)
@@ -229,13 +277,16 @@ def _as_numbers(array: pa.Array) -> NDArray[Any] | float:
         return _as_numbers(array.cast(pa.date32(), safe=False))
     if types.is_timestamp(type_) and type_.unit == "ns":
         return _as_numbers(array.cast(pa.timestamp("us", type_.tz)))
-    dtype = _NUMPY_TYPES[type_.id]
-    values: NDArray[Any] = np.frombuffer(
-        array.buffers()[1], dtype, len(array), dtype.itemsize * array.offset
-    )
+    values = stored_numbers(array)
     if types.is_temporal(type_):
         values = values * _MICROSECONDS["day" if types.is_date32(type_) else type_.unit]
     return values
+
+
+def stored_numbers(array: pa.Array) -> NDArray[Any]:
+    """Without a copy. What stands in the place of a null is undefined."""
+    dtype = _NUMPY_TYPES[array.type.id]
+    return np.frombuffer(array.buffers()[1], dtype, len(array), dtype.itemsize * array.offset)
 
 
 def _as_bytes(array: pa.Array) -> pa.Array:
@@ -286,7 +337,8 @@ def _offsets(text: pa.Array) -> NDArray[np.int32]:
     return np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
 
 
-def _bits(array: pa.Array, buffer: int) -> NDArray[np.bool_]:
+def bits_of(array: pa.Array, buffer: int) -> NDArray[np.bool_]:
+    """Buffer 0 says which values are not null, and buffer 1 holds a boolean array's values."""
     first, skip = divmod(array.offset, 8)
     packed = np.frombuffer(array.buffers()[buffer], np.uint8, offset=first)
     return np.unpackbits(packed, count=skip + len(array), bitorder="little")[skip:].view(np.bool_)

@@ -3,13 +3,19 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazetteer.data.profiling.column_scan.hash_store import ESTIMATE_SIZE
-from gazetteer.data.profiling.column_scan.keyed_hashes import BLANK, NULL, Hashes
+from gazetteer.data.profiling.column_scan.keyed_hashes import (
+    BLANK,
+    NULL,
+    Hashes,
+    sketch_of,
+    starts_of_runs,
+)
 from gazetteer.data.profiling.column_scan.row_sample import ROW_BITS
 from gazetteer.data.profiling.column_scan.table_scan import Sweep
 from gazetteer.data.profiling.worker_values import KEY_SKETCH_SIZE
@@ -36,19 +42,21 @@ class Counts:
     in_table: list[int]
     distinct: int = 0
     unique: bool = False
-    #: The smallest distinct hashes, of neither null nor blank. Only the upper four bytes of each
-    #: are kept, so that none can be run backwards to its number.
+    #: A sketch of its values.
     smallest: bytes = b""
 
 
 def count_values(sweep: Sweep, sample: Hashes) -> list[Counts]:
-    """One for each column, and one for whole rows."""
-    nothing = np.empty(0, np.intp)
-    if not sweep.rows:
-        return [Counts(nothing, nothing, []) for _ in range(sweep.store.width)]
-    counts = [*_rank_sample(sample, sweep.rows), Counts(nothing, nothing, [])]
-    step = max(1, _BLOCK_CELLS // sweep.store.rows)
-    blocks = [range(start, min(start + step, len(counts))) for start in range(0, len(counts), step)]
+    """One for each column."""
+    store = sweep.store
+    if not sweep.rows or not store.width:
+        nothing = np.empty(0, np.intp)
+        return [Counts(nothing, nothing, []) for _ in range(store.width)]
+    counts = _rank_sample(sample, sweep.rows)
+    blocks = []
+    for length, alike in groupby(range(store.width), store.count_kept):
+        positions, step = list(alike), max(1, _BLOCK_CELLS // length)
+        blocks += [positions[start : start + step] for start in range(0, len(positions), step)]
     count_block = partial(_count_block, sweep, sample, counts)
     if len(blocks) == 1:
         count_block(blocks[0])
@@ -56,13 +64,6 @@ def count_values(sweep: Sweep, sample: Hashes) -> list[Counts]:
         with ThreadPoolExecutor(2) as helpers:
             list(helpers.map(count_block, blocks))
     return counts
-
-
-def _starts_of_runs(ordered: NDArray[np.integer]) -> NDArray[np.bool_]:
-    starts = np.empty(ordered.shape, np.bool_)
-    starts[:, 0] = True
-    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=starts[:, 1:])
-    return starts
 
 
 def _rank_sample(sample: Hashes, table_rows: int) -> list[Counts]:
@@ -73,7 +74,7 @@ def _rank_sample(sample: Hashes, table_rows: int) -> list[Counts]:
     packed = sample >> ROW_BITS << ROW_BITS
     packed |= np.arange(size, dtype=np.uint64)
     packed.sort(axis=1)
-    starts = _starts_of_runs(packed >> ROW_BITS).ravel().nonzero()[0]
+    starts = starts_of_runs(packed >> ROW_BITS).ravel().nonzero()[0]
     lengths = np.concatenate([starts[1:], [width * size]]) - starts
     firsts = packed.ravel()[starts]
     rows = (firsts & _ROW_MASK).view(np.intp)
@@ -97,28 +98,32 @@ def _rank_sample(sample: Hashes, table_rows: int) -> list[Counts]:
     ]
 
 
-def _count_block(sweep: Sweep, sample: Hashes, counts: list[Counts], positions: range) -> None:
+def _count_block(sweep: Sweep, sample: Hashes, counts: list[Counts], positions: list[int]) -> None:
     store = sweep.store
-    ordered = store.read(positions)
+    ordered = store.read_kept(positions)
     ordered.sort(axis=1)
-    starts = _starts_of_runs(ordered)
+    starts = starts_of_runs(ordered)
     for position, hashes, is_start in zip(positions, ordered, starts, strict=True):
-        column = counts[position]
-        values = hashes[is_start]
-        column.unique = len(values) == store.rows and values.item(0) > BLANK
-        column.distinct = len(values) - (values.item(0) == NULL)
+        column, distinct = counts[position], int(np.count_nonzero(is_start))
+        column.unique = distinct == store.rows and hashes.item(0) > BLANK
+        column.distinct = distinct - (hashes.item(0) == NULL)
+        smallest = _first_distinct(hashes, is_start)
         if store.overflow:
-            values = np.union1d(values[:ESTIMATE_SIZE], store.overflow[position])[:ESTIMATE_SIZE]
-            _estimate(column, values, sweep.rows)
+            store.overflow[position].add(smallest)
+            smallest = store.overflow[position].hashes
+            _estimate(column, smallest, sweep.rows)
         elif sample.shape[1] < store.rows and column.in_table:
             asked = sample[position, column.rows[:_RECOUNTED]]
-            column.in_table = (
-                hashes.searchsorted(asked, "right") - hashes.searchsorted(asked)
-            ).tolist()
-        skipped = 0 if values.item(0) > BLANK else values.searchsorted(np.uint64(BLANK), "right")
-        column.smallest = (
-            values[skipped : skipped + KEY_SKETCH_SIZE].astype("<u8").view("<u4")[1::2].tobytes()
-        )
+            kept = hashes.searchsorted(asked, "right") - hashes.searchsorted(asked)
+            column.in_table = (kept + store.count_repeats(position, asked)).tolist()
+        column.smallest = sketch_of(smallest, KEY_SKETCH_SIZE)
+
+
+def _first_distinct(hashes: Hashes, is_start: NDArray[np.bool_]) -> Hashes:
+    """At least `ESTIMATE_SIZE` of them, if there are so many."""
+    end = 16 * ESTIMATE_SIZE
+    first = hashes[:end][is_start[:end]]
+    return first if len(first) >= ESTIMATE_SIZE or len(hashes) <= end else hashes[is_start]
 
 
 def _estimate(column: Counts, smallest: Hashes, rows: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gazetteer.data.profiling.column_scan.keyed_hashes import hash_numbers
+from gazetteer.data.profiling.column_scan.keyed_hashes import SmallestHashes, hash_numbers
 from gazetteer.data.profiling.worker_values import KEY_SKETCH_SIZE
 
 _INTEGER = re.compile(rb"^(?:0|-?[1-9][0-9]{0,14})$")
@@ -19,13 +19,13 @@ class Integers:
     """They are hashed as numbers, so that they meet those of a column without placeholders."""
 
     def __init__(self) -> None:
-        self.smallest = np.empty(0, np.uint64)
+        self.smallest = SmallestHashes(KEY_SKETCH_SIZE)
         self.low, self.high = math.inf, -math.inf
         self._placeholders: set[bytes] = set()
 
     @property
     def are_most(self) -> bool:
-        return len(self.smallest) > len(self._placeholders)
+        return len(self.smallest.hashes) > len(self._placeholders)
 
     def add(self, texts: pa.Array, secret: bytes) -> bool:
         """False once the column has turned out to be ordinary text."""
@@ -41,8 +41,7 @@ class Integers:
             return False
         if len(others) < len(distinct):
             numbers = distinct.filter(is_integer).cast(pa.string()).cast(pa.float64()).to_numpy()
-            hashes = hash_numbers(numbers[np.newaxis], secret)[0]
-            self.smallest = np.union1d(self.smallest, hashes)[:KEY_SKETCH_SIZE]
+            self.smallest.add(hash_numbers(numbers[np.newaxis], secret)[0])
             self.low, self.high = min(self.low, numbers.min()), max(self.high, numbers.max())
         return True
 

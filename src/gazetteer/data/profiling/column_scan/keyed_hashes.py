@@ -21,6 +21,37 @@ _FEW_TEXTS = 10_000
 _CACHED_CELLS = 30_000
 
 
+class SmallestHashes:
+    """The smallest distinct ones among all that are added, in order."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self.hashes: Hashes = np.empty(0, np.uint64)
+
+    def add(self, hashes: Hashes) -> None:
+        fresh = hashes[hashes < self.hashes[-1]] if len(self.hashes) == self._size else hashes
+        ordered = np.concatenate([self.hashes, fresh])
+        ordered.sort()
+        self.hashes = ordered[starts_of_runs(ordered)][: self._size].copy()
+
+
+def starts_of_runs(ordered: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Along the last axis."""
+    starts = np.empty(ordered.shape, np.bool_)
+    starts[..., :1] = True
+    np.not_equal(ordered[..., 1:], ordered[..., :-1], out=starts[..., 1:])
+    return starts
+
+
+def sketch_of(smallest: Hashes, size: int) -> bytes:
+    """Of distinct hashes in order, without null and blank.
+
+    Only the upper four bytes of each are kept, so that none can be run backwards to its number.
+    """
+    skipped = sum(hashed <= BLANK for hashed in smallest[:2].tolist())
+    return (smallest[skipped : skipped + size] >> 32).astype("<u4").tobytes()
+
+
 def mix(values: Hashes) -> Hashes:
     """Works in place."""
     shifted = values >> 30

@@ -21,13 +21,16 @@ class Sampler:
         self._seen = self._held = self._bytes = 0
         self._cutoff: int | None = None
 
+    def draw(self, rows: int) -> NDArray[np.intp] | None:
+        """Which of the next rows `add` must be given. None means all."""
+        numbers = np.arange(self._seen, self._seen + rows)
+        self._seen += rows
+        drawn = None if self._cutoff is None else np.flatnonzero(_tickets(numbers) <= self._cutoff)
+        self._row_numbers.append(numbers if drawn is None else numbers[drawn])
+        return drawn
+
     def add(self, cells: Cells) -> None:
-        numbers = np.arange(self._seen, self._seen + cells.hashes.shape[1])
-        self._seen += len(numbers)
-        if self._cutoff is not None:
-            rows = np.flatnonzero(_tickets(numbers) <= self._cutoff)
-            cells, numbers = cells.take(rows), numbers[rows]
-        self._hold(cells, numbers)
+        self._hold(cells)
         if self._held > 2 * self._size or self._bytes > 2 * _MAX_BYTES:
             self._thin()
 
@@ -38,10 +41,9 @@ class Sampler:
             self._thin()
         return Cells.join(self._parts)
 
-    def _hold(self, cells: Cells, numbers: NDArray[np.intp]) -> None:
+    def _hold(self, cells: Cells) -> None:
         self._parts.append(cells)
-        self._row_numbers.append(numbers)
-        self._held += len(numbers)
+        self._held += cells.hashes.shape[1]
         self._bytes += 2 * cells.hashes.nbytes + sum(text.nbytes for text in cells.texts.values())
 
     def _thin(self) -> None:
@@ -50,8 +52,8 @@ class Sampler:
         tickets = _tickets(numbers)
         self._cutoff = int(np.partition(tickets, size - 1)[size - 1])
         rows = np.flatnonzero(tickets <= self._cutoff)
-        self._parts, self._row_numbers, self._held, self._bytes = [], [], 0, 0
-        self._hold(cells.take(rows), numbers[rows])
+        self._parts, self._row_numbers, self._held, self._bytes = [], [numbers[rows]], 0, 0
+        self._hold(cells.take(rows))
 
 
 def _tickets(row_numbers: NDArray[np.intp]) -> Hashes:

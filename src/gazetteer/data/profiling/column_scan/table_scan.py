@@ -15,15 +15,22 @@ from gazetteer.data.profiling.column_scan.cell_values import (
     Misfit,
     leaves,
     plan_column,
-    read_cells,
+)
+from gazetteer.data.profiling.column_scan.coded_columns import decoded_array
+from gazetteer.data.profiling.column_scan.column_blocks import (
+    LONG_COLUMN_ROWS,
+    ColumnBlock,
+    read_blocks,
 )
 from gazetteer.data.profiling.column_scan.hash_store import HashStore
 from gazetteer.data.profiling.column_scan.integers import Integers
-from gazetteer.data.profiling.column_scan.keyed_hashes import mix
+from gazetteer.data.profiling.column_scan.keyed_hashes import Hashes, SmallestHashes, mix
 from gazetteer.data.profiling.column_scan.row_sample import Sampler
-from gazetteer.data.profiling.worker_values import ContentOptions
+from gazetteer.data.profiling.worker_values import SKETCH_SIZE, ContentOptions
 
-#: The matrices of one slice should stay near the processor's cache.
+#: What is worked on at once should stay near the processor's cache: one long column, or all short
+#: ones.
+_SLICE_ROWS = 1 << 16
 _SLICE_CELLS = 500_000
 _LEAST_SLICE_ROWS = 2048
 _EXACT_WIDTH = 25
@@ -31,14 +38,12 @@ _MIN_MAX = pc.get_function("min_max")
 
 
 class Sweep:
-    """The store has one column more than the table: the hash of each whole row."""
-
     def __init__(
         self, columns: list[tuple[str, pa.Array]], as_text: set[int], options: ContentOptions
     ) -> None:
         self.plans = [
-            plan_column(*column, as_text=position in as_text)
-            for position, column in enumerate(columns)
+            plan_column(name, decoded_array(array), as_text=position in as_text)
+            for position, (name, array) in enumerate(columns)
         ]
         width = len(self.plans)
         self.rows = 0
@@ -53,51 +58,58 @@ class Sweep:
         }
         #: Sums do not depend on order. The last is that of the row hashes.
         self.hash_sums = np.zeros(width + 1, np.uint64)
-        self.store = HashStore(
-            width + 1, options.exact_rows * _EXACT_WIDTH // max(width, _EXACT_WIDTH)
-        )
+        self.store = HashStore(width, options.exact_rows * _EXACT_WIDTH // max(width, _EXACT_WIDTH))
+        #: Of whole rows, with room for a null and a blank.
+        self.smallest_rows = SmallestHashes(SKETCH_SIZE + 2)
         self.sampler = Sampler(width, options.sample_rows)
         self._secret = options.secret
 
     def add(self, arrays: list[pa.Array]) -> None:
         if not arrays:
             return
+        rows = len(arrays[0])
+        drawn, sampled = self.sampler.draw(rows), []
+        row_hashes = np.zeros(rows, np.uint64)
+        self.store.expect(rows)
         with np.errstate(all="ignore"):
-            cells = read_cells(self.plans, arrays, self._secret)
-            self._add_numbers(cells)
-        self._add_extremes(cells, arrays)
-        self._add_integers(cells)
-        halved = cells.hashes >> 1
-        row_hashes = mix(halved.sum(axis=0, keepdims=True))
-        self.hash_sums += np.concatenate([halved.sum(axis=1), row_hashes.sum(axis=1)])
-        self.store.add(cells.hashes, row_hashes)
-        self.sampler.add(cells)
-        self.rows += len(arrays[0])
+            for block in read_blocks(self.plans, arrays, self._secret):
+                self._add_tallies(block)
+                self._add_extremes(block)
+                self._add_integers(block.cells)
+                row_hashes += self._add_hashes(block)
+                sampled.append(block.take(drawn))
+        mix(row_hashes)
+        self.hash_sums[-1:] += row_hashes.sum()
+        self.smallest_rows.add(row_hashes)
+        self.sampler.add(Cells.side_by_side(sampled))
+        self.rows += rows
 
-    def _add_numbers(self, cells: Cells) -> None:
-        numbers = cells.numbers
-        totals = numbers.sum(axis=1)
-        lows, highs = numbers.min(axis=1, initial=np.inf), numbers.max(axis=1, initial=-np.inf)
-        holed = (~np.isfinite(totals)).nonzero()[0]
-        if len(holed):
-            rest = numbers[holed]
-            missing = np.isnan(rest)
-            self.nulls[holed] += missing.sum(axis=1)
-            totals[holed] = np.where(missing, 0, rest).sum(axis=1)
-            rest[np.isinf(rest)] = np.nan
-            lows[holed], highs[holed] = np.fmin.reduce(rest, axis=1), np.fmax.reduce(rest, axis=1)
-        self.totals += totals
-        np.fmin(self.lows, lows, out=self.lows)
-        np.fmax(self.highs, highs, out=self.highs)
+    def _add_tallies(self, block: ColumnBlock) -> None:
+        own, tallies = block.positions, block.tallies
+        self.nulls[own] += tallies.nulls
+        self.totals[own] += tallies.totals
+        self.lows[own] = np.fmin(self.lows[own], tallies.lows)
+        self.highs[own] = np.fmax(self.highs[own], tallies.highs)
+
+    def _add_hashes(self, block: ColumnBlock) -> Hashes:
+        """Returns the block's part in the hash of each row."""
+        self.store.add(block.positions.start, block.cells.hashes, block.coding)
+        halved = block.cells.hashes >> 1
+        if block.coding:
+            halved = halved.take(block.coding.codes, axis=1)
+        self.hash_sums[block.positions] += halved.sum(axis=1)
+        of_rows: Hashes = halved[0] if len(halved) == 1 else halved.sum(axis=0)
+        return of_rows
 
     def _add_integers(self, cells: Cells) -> None:
         for position, text in cells.texts.items():
             if position in self.integers and not self.integers[position].add(text, self._secret):
                 del self.integers[position]
 
-    def _add_extremes(self, cells: Cells, arrays: list[pa.Array]) -> None:
-        for position, text in cells.texts.items():
-            ordered = arrays[position] if self.plans[position].kind == "integer" else text
+    def _add_extremes(self, block: ColumnBlock) -> None:
+        for position, text in block.cells.texts.items():
+            is_integer = self.plans[position].kind == "integer"
+            ordered = block.arrays[position] if is_integer else text
             ends = _MIN_MAX.call([ordered])
             low, high = ends[0].as_py(), ends[1].as_py()
             if low is not None:
@@ -108,6 +120,7 @@ class Sweep:
 def sweep_table(table: OpenedTable, options: ContentOptions) -> Sweep:
     """The caller closes its store."""
     as_text: set[int] = set()
+    table.allows_dictionaries = True
     while True:
         try:
             return table.read(lambda table: _sweep(table, as_text, options))
@@ -158,11 +171,16 @@ def _add_while_reading(sweep: Sweep, slices: Iterator[list[tuple[str, pa.Array]]
 def _slices(batches: Iterable[pa.RecordBatch]) -> Iterator[list[tuple[str, pa.Array]]]:
     for batch in batches:
         columns = list(leaves(zip(batch.schema.names, batch.columns, strict=True)))
-        pieces = -(-batch.num_rows * max(1, len(columns)) // _SLICE_CELLS)
-        pieces = min(pieces, max(1, batch.num_rows // _LEAST_SLICE_ROWS))
+        pieces = _count_slices(batch.num_rows, len(columns))
         if pieces == 1:
             yield columns
         elif pieces:
             step = -(-batch.num_rows // pieces)
             for start in range(0, batch.num_rows, step):
                 yield [(name, array.slice(start, step)) for name, array in columns]
+
+
+def _count_slices(rows: int, width: int) -> int:
+    if rows >= LONG_COLUMN_ROWS:
+        return -(-rows // _SLICE_ROWS)
+    return min(-(-rows * max(1, width) // _SLICE_CELLS), max(1, rows // _LEAST_SLICE_ROWS))
