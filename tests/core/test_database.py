@@ -15,12 +15,16 @@ from gazetteer.core.errors import StorageError
 from gazetteer.core.home import DATABASE_FILE, Home
 
 
+@pytest.mark.filterwarnings("ignore:Skipped unsupported reflection")
 def test_migrations_build_the_declared_schema(home):
     root = Path(gazetteer.__file__).parent
     for file in [*root.rglob("*tables.py"), *root.rglob("db_schema.py")]:
         importlib.import_module(".".join(file.relative_to(root.parent).with_suffix("").parts))
     with home.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        # Query plans show whether the indexes on expressions are there.
+        declared = {"include_name": lambda name, *_: not (name or "").startswith("ex_")}
+        context = MigrationContext.configure(connection, opts=declared)
+        assert compare_metadata(context, metadata) == []
 
 
 def test_frames_keep_every_value(home):

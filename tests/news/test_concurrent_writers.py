@@ -34,7 +34,7 @@ def totals(home):
     tallies = (
         select(*outlets.c["site", "articles"]),
         select(outlets.c.site, *lastmod_days.c["day", "articles"]).join(lastmod_days),
-        select(*spellings.c["word", "spelling", "uses"]),
+        select(spellings.c.spelling, func.sum(spellings.c.uses)).group_by(spellings.c.spelling),
         select(article_keys.c.key, articles.c.title).join(
             articles, articles.c.id == article_keys.c.article_id
         ),

@@ -379,6 +379,7 @@ spellings = Table(
     Column("word", OrderedText, primary_key=True),
     Column("spelling", Text, primary_key=True),
     Column("uses", BigInteger, nullable=False),
+    Column("lane", Integer, primary_key=True, server_default="0"),  # see `own_lane`
     sqlite_with_rowid=False,
 )
 

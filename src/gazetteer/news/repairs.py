@@ -226,7 +226,7 @@ def _fold_again(connection: Connection) -> None:
     connection.execute(
         delete(spellings).where(among(connection, spellings.c.word, changed["word"].unique()))
     )
-    folded = changed.with_columns(fold(changed["word"])).group_by("word", "spelling").sum()
+    folded = changed.with_columns(fold(changed["word"])).group_by(pl.exclude("uses")).sum()
     insert_frame(connection, spellings, folded, add_to="uses")
     for outlet_id, brands in connection.execute(select(*outlets.c["id", "brands"])).all():
         keys = [brand if brand.isascii() else brand_key(brand) for brand in brands]

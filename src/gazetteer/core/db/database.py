@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from sqlalchemy import (
+    Column,
     Connection,
     FromClause,
     Table,
@@ -23,7 +25,6 @@ from gazetteer.core.db.scoped_writes import (
     OPTION,
     ScopeConflictError,
     ScopedWrite,
-    in_turn,
     scoped_write,
 )
 from gazetteer.core.errors import StorageError
@@ -150,10 +151,8 @@ def among(
     return column.in_(dialect_of(connection).select_values(list(values), column.type))
 
 
-def ends_with(
-    connection: Connection, column: ColumnElement[str], ending: str
-) -> ColumnElement[bool]:
-    """In any case."""
+def ends_with(connection: Connection, column: Column[str], ending: str) -> ColumnElement[bool]:
+    """In any case. The column must have an index of its endings."""
     return dialect_of(connection).ends_with(column, ending)
 
 
@@ -176,7 +175,11 @@ def take_ids(connection: Connection, counter: str, count: int) -> range:
 
     write = scoped_write(connection)
     first = write.allot(first_free, count) if write else first_free()
-    in_turn(connection, lambda: set_fact(connection, counter, first + count))
+    advance = partial(set_fact, connection, counter, first + count)
+    if write:
+        write.last_steps.append(advance)
+    else:
+        advance()
     return range(first, first + count)
 
 

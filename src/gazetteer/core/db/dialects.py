@@ -5,12 +5,14 @@ import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import (
     URL,
     BigInteger,
+    Column,
     Connection,
     Engine,
     Select,
@@ -21,6 +23,7 @@ from sqlalchemy import (
     create_engine,
     event,
     func,
+    literal,
     literal_column,
     make_url,
     select,
@@ -44,6 +47,9 @@ _POSTGRES_WRITE_LOCK = 0x67617A
 _VALUE: ColumnElement[Any] = literal_column("value")
 # One statement for many rows halves SQLite's cost per row.
 _ROWS_PER_STATEMENT = 50
+#: SQLite cannot reverse a text, so it indexes the pieces between these distances from the end, in
+#: bytes. Each piece adds to the cost of a row.
+_ENDING_PIECES = (*range(11), 12, 14, 16, 19, 24, 32)
 _SEQUENCE = "pg_get_serial_sequence(quote_ident(:table), :column)"
 
 
@@ -69,8 +75,12 @@ class OwnDialect(ABC):
         """Likewise, as a column that can be joined."""
 
     @abstractmethod
-    def ends_with(self, column: ColumnElement[str], ending: str) -> ColumnElement[bool]:
-        """In any case."""
+    def ends_with(self, column: Column[str], ending: str) -> ColumnElement[bool]:
+        """In any case of ASCII letters. Migration 0019 has the index that this needs."""
+
+    @abstractmethod
+    def in_order(self, texts: ColumnElement[str]) -> ColumnElement[str]:
+        """Compared by code point."""
 
     @abstractmethod
     def least(self, *values: Any) -> ColumnElement[Any]: ...
@@ -124,9 +134,23 @@ class _Sqlite(OwnDialect):
     def number_column(self, values: list[int]) -> ColumnElement[int]:
         return func.json_each(json.dumps(values)).table_valued("value").c.value
 
-    def ends_with(self, column: ColumnElement[str], ending: str) -> ColumnElement[bool]:
-        # LIKE ignores case already, and is five times as fast without `lower`.
-        return column.endswith(ending, autoescape=True)
+    def ends_with(self, column: Column[str], ending: str) -> ColumnElement[bool]:
+        raw = ending.encode().lower()
+        pieces = [(near, far) for near, far in pairwise(_ENDING_PIECES) if far <= len(raw)]
+        start = b"".join(raw[len(raw) - far : len(raw) - near] for near, far in pieces)
+        whole = f"CAST({column.table.name}.{column.name} AS BLOB)"
+        cuts = (f"substr({whole}, -{far}, {far - near})" for near, far in pairwise(_ENDING_PIECES))
+        key = literal_column(f"lower({' || '.join(cuts)})", Text)
+        # A cast would make the bytes text too, but keep SQLite from the index.
+        low, high = (
+            literal(bound).op("||", return_type=Text)(literal(""))
+            for bound in (start, start + b"\xff")
+        )
+        # LIKE ignores case already.
+        return key.between(low, high) & column.endswith(ending, autoescape=True)
+
+    def in_order(self, texts: ColumnElement[str]) -> ColumnElement[str]:
+        return texts
 
     def least(self, *values: Any) -> ColumnElement[Any]:
         return func.min(*values)
@@ -210,8 +234,14 @@ class _Postgres(OwnDialect):
 
         return func.unnest(bindparam(None, values, type_=ARRAY(kind)))
 
-    def ends_with(self, column: ColumnElement[str], ending: str) -> ColumnElement[bool]:
-        return column.iendswith(ending, autoescape=True)
+    def ends_with(self, column: Column[str], ending: str) -> ColumnElement[bool]:
+        start = ending.encode().lower().decode()[::-1][: _ENDING_PIECES[-1]]
+        lowered = func.lower(self.in_order(column))
+        key = func.left(func.reverse(lowered), literal_column(str(_ENDING_PIECES[-1])))
+        return key.between(start, f"{start}\U0010ffff") & column.iendswith(ending, autoescape=True)
+
+    def in_order(self, texts: ColumnElement[str]) -> ColumnElement[str]:
+        return texts.collate("C")
 
     def least(self, *values: Any) -> ColumnElement[Any]:
         return func.least(*values)

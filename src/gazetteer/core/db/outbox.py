@@ -1,7 +1,8 @@
 """Notes, in the transaction of a write, which documents the index must read again."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import TypeAlias
 
 from sqlalchemy import Connection, func, insert, select
@@ -37,6 +38,12 @@ def merge_runs(runs: Iterable[Run]) -> list[Run]:
         else:
             merged.append((first, last))
     return merged
+
+
+def waiting_ids(connection: Connection, index_name: str) -> Iterator[int]:
+    entries = connection.scalars(select(outbox.c.runs).where(outbox.c.index_name == index_name))
+    for first, last in chain.from_iterable(entries):
+        yield from range(first, last + 1)
 
 
 def lag(connection: Connection, index_name: str) -> tuple[int, float]:

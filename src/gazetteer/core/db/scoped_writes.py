@@ -10,6 +10,7 @@ with lower ids; and for the turn, whose holder waits for nothing.
 In a write that nothing overlaps, and so always on SQLite, these functions have nothing to do.
 """
 
+import itertools
 import zlib
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -21,7 +22,7 @@ OPTION = "gazetteer_scoped_write"
 #: The server has room for some thousands of locks, for all its clients together.
 MOST_SCOPES = 256
 # Advisory locks have two keys of 32 bits, or one of 64. Scopes use the first form.
-_SCOPE, _TURN, _ALLOTTING = 0x67617A01, 0x67617A02, 0x67617A03
+_SCOPE, _TURN, _ALLOTTING, _LANE = range(0x67617A01, 0x67617A05)
 #: A writer holds the lock `_IDS + n` while it has uncommitted ids that end before `n`.
 _IDS = 0x6761 << 48
 _UNCOMMITTED_IDS = f"""
@@ -83,6 +84,13 @@ class ScopedWrite:
         self._earlier = [_IDS + end for end in ends]
         return first
 
+    def lane(self) -> int:
+        for lane in itertools.count():
+            attempt = f"SELECT pg_try_advisory_xact_lock({_LANE}, {lane})"
+            if self._connection.exec_driver_sql(attempt).scalar():
+                break
+        return lane
+
     def take_turn(self) -> None:
         if not self._has_turn:
             if self._earlier:
@@ -118,17 +126,17 @@ def claim_everything(connection: Connection) -> None:
         raise ScopeConflictError(None)
 
 
+def own_lane(connection: Connection) -> int:
+    """The lowest number that no overlapping writer has.
+
+    A count that everyone adds to can have a row for each lane, which its readers sum.
+    """
+    write = scoped_write(connection)
+    return write.lane() if write else 0
+
+
 def take_turn(connection: Connection) -> None:
     """Before reading and changing rows that belong to no scope. Little work should follow."""
     write = scoped_write(connection)
     if write:
         write.take_turn()
-
-
-def in_turn(connection: Connection, step: Callable[[], object]) -> None:
-    """Changes rows that belong to no scope: at the write's end, or now if nothing overlaps."""
-    write = scoped_write(connection)
-    if write:
-        write.last_steps.append(step)
-    else:
-        step()

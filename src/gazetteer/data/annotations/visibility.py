@@ -71,13 +71,26 @@ def teams_of(connection: Connection, ids: Collection[int]) -> dict[int, list[str
 
     Datasets of no team are left out.
     """
+    return teams_and_dashboards(connection, ids).teams
+
+
+class TeamsOfDatasets(NamedTuple):
+    #: See `teams_of`.
+    teams: dict[int, list[str]]
+    #: These, and the teams whose owners or paths take a dataset in without opening it.
+    dashboards: dict[int, set[str]]
+
+
+def teams_and_dashboards(connection: Connection, ids: Collection[int]) -> TeamsOfDatasets:
     found = {key: [team] for key, team in named_teams(connection, ids).items()}
+    dashboards = {key: set(named) for key, named in found.items()}
     rules = rules_of(connection)
     owners = owners_of(connection, ids) if any(rule.owners for rule in rules) else {}
     for dataset_id, team, may_open in matches(connection, rules, ids, owners):
+        dashboards.setdefault(dataset_id, set()).add(team)
         if may_open and team not in found.setdefault(dataset_id, []):
             found[dataset_id].append(team)
-    return found
+    return TeamsOfDatasets(found, dashboards)
 
 
 def teams_of_people(connection: Connection, names: Collection[str]) -> dict[str, list[str]]:

@@ -5,11 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import BigInteger, Connection, Row, Select, cast, func, null, or_, select
+from sqlalchemy import BigInteger, Connection, Row, Select, cast, null, select
 from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core.db.database import among, ends_with
 from gazetteer.core.errors import InputError, NotFoundError
+from gazetteer.data.catalog.path_endings import (
+    has_name,
+    member_ends_with,
+    name_starts_with,
+    parts_of_files,
+)
 from gazetteer.data.catalog.stored_paths import storable
 from gazetteer.data.db_schema.catalog_tables import aliases, datasets, members, skipped_files
 
@@ -70,8 +76,11 @@ def _removed(connection: Connection, text: str) -> list[Row[Any]]:
     former = select(
         datasets.c.path, datasets.c.id.label("dataset_id"), _NO_MEMBER.label("member_id")
     )
-    fits = (datasets.c.name == text) | datasets.c.path.endswith(text, autoescape=True)
-    return list(connection.execute(former.where(fits).limit(_MOST_CANDIDATES)))
+    fitting = (datasets.c.name == text, ends_with(connection, datasets.c.path, text))
+    rows: set[Row[Any]] = set()
+    for fits in fitting:
+        rows.update(connection.execute(former.where(fits).limit(_MOST_CANDIDATES)))
+    return sorted(rows, key=lambda row: row.dataset_id)
 
 
 def _why_absent(connection: Connection, text: str, former: list[Row[Any]]) -> str:
@@ -138,28 +147,31 @@ def _by_ending(connection: Connection, text: str) -> list[Row[Any]]:
     """
     entries, files, others = _names()
 
-    def ending(query: Select[Any], *endings: str) -> ColumnElement[bool]:
-        path = query.selected_columns.path
-        return ends_with(connection, path, text) & or_(
-            *(ends_with(connection, path, end) for end in endings)
-        )
-
     def fetch(query: Select[Any], condition: ColumnElement[bool]) -> list[Row[Any]]:
         return list(connection.execute(query.where(condition).limit(_MOST_CANDIDATES)))
 
-    whole = [text] if text[0] in "/#" else [f"/{text}", f"#{text}"]
+    def of_entries(ending: str) -> list[Row[Any]]:
+        return fetch(entries, ends_with(connection, datasets.c.path, ending))
+
+    def of_files(ending: str) -> list[Row[Any]]:
+        return fetch(files, member_ends_with(connection, ending))
+
+    def of_others(ending: str) -> list[Row[Any]]:
+        return fetch(others, ends_with(connection, aliases.c.path, ending))
+
     named = fetch(entries.add_columns(datasets.c.kind), datasets.c.name == text)
-    rows = named + fetch(others, ending(others, *whole))
-    if not any(row.kind == "cluster" for row in named):
-        rows += fetch(entries, ending(entries, *whole)) + fetch(files, ending(files, *whole))
+    rows = list(named)
+    for whole in [text] if text[0] in "/#" else [f"/{text}", f"#{text}"]:
+        rows += of_others(whole)
+        if not any(row.kind == "cluster" for row in named):
+            rows += of_entries(whole) + of_files(whole)
     same_case = named + [row for row in rows if row.path.endswith(text)]
-    rows = same_case or rows or fetch(entries, func.lower(datasets.c.name) == text.lower())
-    rows = rows or fetch(entries, ending(entries, f".{text}"))
-    rows = rows or fetch(entries, datasets.c.name.istartswith(f"{text}.", autoescape=True))
-    rows = rows or [
-        row for query in (entries, files, others) for row in fetch(query, ending(query, text))
-    ]
-    rows = rows or fetch(files, members.c.path.contains(f"{text}#", autoescape=True))
+    rows = same_case or rows or fetch(entries, has_name(connection, text))
+    rows = rows or of_entries(f".{text}") or fetch(entries, name_starts_with(connection, text))
+    rows = rows or of_entries(text) + of_files(text) + of_others(text)
+    if not rows:
+        for in_file in parts_of_files(connection, text, _SHOWN_CANDIDATES + 1):
+            rows += fetch(files, in_file)
     return _distinct(connection, rows)
 
 

@@ -7,28 +7,41 @@ from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 
-from sqlalchemy import ColumnElement, Connection, case, func, or_, select
+from sqlalchemy import ColumnElement, Connection, case, func, literal_column, or_, select, union
 
 from gazetteer.core.access.access_tables import teams
 from gazetteer.core.access.team_store import find_team
 from gazetteer.core.access.viewer import Viewer
 from gazetteer.core.db.database import among
-from gazetteer.core.errors import InputError
+from gazetteer.core.db.outbox import lag, waiting_ids
+from gazetteer.core.errors import InputError, StorageError
 from gazetteer.core.home import Home
+from gazetteer.core.index.engine_protocol import ByField
+from gazetteer.core.index.indexer import open_index
+from gazetteer.core.monitors.monitor_tables import monitors
+from gazetteer.core.query.tree import Term
 from gazetteer.data.annotations.rule_store import stored_rules
-from gazetteer.data.annotations.visibility import named_teams, owners_of
+from gazetteer.data.annotations.visibility import owners_of, teams_and_dashboards
 from gazetteer.data.catalog.lineage_facts import declared
 from gazetteer.data.catalog.rule_patterns import covered_by
 from gazetteer.data.catalog.team_rules import TeamRule, has_path, matches, rules_of
 from gazetteer.data.db_schema.annotation_tables import annotations, repository_owners
-from gazetteer.data.db_schema.catalog_tables import datasets
+from gazetteer.data.db_schema.catalog_tables import DATASET_INDEX, datasets
 from gazetteer.data.db_schema.lineage_tables import links, names
 from gazetteer.data.db_schema.team_tables import team_definitions
+from gazetteer.data.search.dataset_index import INDEX
 
 #: Everyone sees a dashboard, so its searches must not match restricted values.
 _ANYONE = Viewer("", "viewer")
 _NAMED = select(annotations.c.dataset_id, teams.c.name).join(teams)
 _SEARCHES = select(teams.c.name, team_definitions.c.searches).join(team_definitions)
+_IS_MONITORED = datasets.c.id.in_(select(monitors.c.subject_id).filter_by(subject_type="dataset"))
+_KEPT_IN_SIGHT = union(
+    select(datasets.c.id).where(datasets.c.state == literal_column("'marked'")),
+    select(datasets.c.id).where(_IS_MONITORED, datasets.c.state != "live"),
+)
+#: With the index further behind, it is quicker to have the database try each rule.
+_MOST_UNINDEXED = 20_000
 
 
 def found_by(home: Home, search: str) -> list[int]:
@@ -114,17 +127,19 @@ def datasets_of(home: Home, name: str) -> tuple[set[int], list[str]]:
 
 
 def datasets_of_each(home: Home, wanted: Collection[str]) -> dict[str, tuple[set[int], list[str]]]:
+    """Of the datasets that are no longer live, only those that are marked or monitored are sure to
+    be among them.
+    """
     found: dict[str, tuple[set[int], list[str]]] = {name: (set(), []) for name in wanted}
     with home.read() as connection:
         is_wanted = among(connection, teams.c.name, wanted)
         for key, name in connection.execute(_NAMED.where(is_wanted)):
             found[name][0].add(key)
-        for name in {rule.team for rule in stored_rules(connection) if rule.team} & found.keys():
-            ruled = select(datasets.c.id).where(_names_team(connection, name))
-            found[name][0].update(connection.scalars(ruled))
-        for rule in rules_of(connection, wanted):
-            found[rule.team][0].update(taken_by(connection, rule))
+        with_rules = {rule.team for rule in (*stored_rules(connection), *rules_of(connection))}
         searching = connection.execute(_SEARCHES.where(is_wanted)).all()
+    ruled = [name for name in wanted if name in with_rules]
+    for name, ids in _taken_by_each(home, ruled).items():
+        found[name][0].update(ids)
     for name, searches in searching:
         ids, problems = found[name]
         for search in searches:
@@ -135,16 +150,40 @@ def datasets_of_each(home: Home, wanted: Collection[str]) -> dict[str, tuple[set
     return found
 
 
+def _taken_by_each(home: Home, wanted: list[str]) -> dict[str, set[int]]:
+    # Alerts go to teams, and must not wait for an index that is out of reach.
+    with suppress(StorageError):
+        found = _taken_as_indexed(home, wanted) if wanted else {}
+        if found is not None:
+            return found
+    with home.read() as connection:
+        return {name: taken_by_team(connection, name) for name in wanted}
+
+
+def _taken_as_indexed(home: Home, wanted: list[str]) -> dict[str, set[int]] | None:
+    """The search index knows of each live dataset, so no rule is tried on the whole catalog.
+
+    None if the index is far behind.
+    """
+    with home.read() as connection:
+        # Before the index is opened, since what leaves the outbox is then in it.
+        if lag(connection, DATASET_INDEX)[0] > _MOST_UNINDEXED:
+            return None
+        unindexed = {*waiting_ids(connection, DATASET_INDEX), *connection.scalars(_KEPT_IN_SIGHT)}
+        dashboards = teams_and_dashboards(connection, unindexed).dashboards
+    searcher, found = open_index(home, INDEX), {}
+    for name in wanted:
+        theirs = Term("dashboards", name)
+        indexed = searcher.search(theirs, ByField("id"), searcher.count(theirs)).ids
+        found[name] = set(indexed) - unindexed
+        found[name].update(key for key, own in dashboards.items() if name in own)
+    return found
+
+
 def dashboards_of(home: Home, ids: Collection[int]) -> dict[int, list[str]]:
     """The teams on whose dashboards each of these datasets is."""
-    found: defaultdict[int, set[str]] = defaultdict(set)
     with home.read() as connection:
-        for key, name in named_teams(connection, ids).items():
-            found[key].add(name)
-        for key, name, _ in matches(
-            connection, rules_of(connection), ids, owners_of(connection, ids)
-        ):
-            found[key].add(name)
+        found = defaultdict(set, teams_and_dashboards(connection, ids).dashboards)
         searching = connection.execute(_SEARCHES).all()
     for name, searches in searching:
         for search in searches:

@@ -84,6 +84,7 @@ datasets = Table(
     Column("last_seen_at", Double),  # the last listing that had it; null while it is there
     sqlite_autoincrement=True,
 )
+# Indexes named `ex_` stand only in the migrations: their expressions differ by database.
 # The migration makes partial indexes on PostgreSQL too. Saying so here would load its dialect for
 # every command.
 Index("ix_datasets_gone", datasets.c.gone_at, sqlite_where=datasets.c.gone_at.is_not(None))

@@ -18,7 +18,7 @@ from gazetteer.data.annotations.annotation_store import Annotation
 from gazetteer.data.annotations.column_inheritance import Inherited, inherited_by
 from gazetteer.data.annotations.glossary_store import GlossaryTerm, terms_of
 from gazetteer.data.annotations.rule_store import effective_annotations
-from gazetteer.data.annotations.visibility import teams_of, teams_of_people
+from gazetteer.data.annotations.visibility import teams_and_dashboards, teams_of_people
 from gazetteer.data.catalog.lineage_facts import (
     READ_COLUMNS,
     WITH_READINGS,
@@ -68,6 +68,7 @@ class CatalogBatch:
     declared: dict[int, Declared]
     repository_owners: ValueLists
     teams: dict[int, list[str]]
+    dashboards: dict[int, set[str]]
     usage: dict[int, Usage]
     teams_using: dict[int, int]
     query_aliases: dict[int, list[str]]
@@ -92,6 +93,7 @@ def read_batch(connection: Connection, condition: ColumnElement[bool]) -> Catalo
         repository_owners.c.dataset_id.label("id"), repository_owners.c.owner.label("value")
     ).where(among(connection, repository_owners.c.dataset_id, ids))
     uses = usage(connection, ids)
+    teams, dashboards = teams_and_dashboards(connection, ids)
     return CatalogBatch(
         rows=rows.drop("columns", "details"),
         columns=columns.unnest("columns").drop_nulls("name"),
@@ -100,7 +102,8 @@ def read_batch(connection: Connection, condition: ColumnElement[bool]) -> Catalo
         annotations=effective_annotations(connection, ids),
         declared=declared(connection, ids),
         repository_owners=read_frame(connection, inferred),
-        teams=teams_of(connection, ids),
+        teams=teams,
+        dashboards=dashboards,
         usage=uses,
         teams_using=_teams_using(connection, uses),
         query_aliases=query_aliases(connection, list(uses)),

@@ -20,12 +20,12 @@ def _documents(connection: Connection, condition: ColumnElement[bool]) -> "pl.Da
 
 INDEX = IndexDefinition(
     name=DATASET_INDEX,
-    version=7,
+    version=8,
     fields={
         **{place.field: FieldKind.TEXT for place in PLACES},
         **{place.whole: FieldKind.TOKENS for place in PLACES if place.whole},
         **dict.fromkeys(("parts", "read_by", "written_by", "queries"), FieldKind.TEXT),
-        **dict.fromkeys((*COUNTED_LABELS, "labels", "audience"), FieldKind.KEYWORD),
+        **dict.fromkeys((*COUNTED_LABELS, "labels", "dashboards", "audience"), FieldKind.KEYWORD),
         "modified": FieldKind.INTEGER,
         "weight": FieldKind.FLOAT,
         "card": FieldKind.STORED,

@@ -35,7 +35,7 @@ def documents(connection: Connection, condition: ColumnElement[bool]) -> pl.Data
     product = pl.reduce(lambda first, second: first * second, pl.all().fill_null(1))
     fields = _columns(
         ids,
-        {name: exact[name] for name in (*facet_labels.COUNTED_LABELS, "audience")}
+        {name: exact[name] for name in (*facet_labels.COUNTED_LABELS, "dashboards", "audience")}
         | {"labels": distinct(*(_labelled(name, exact[name]) for name in _FILTERED))},
     )
     for field, lists in _searched(entries, texts).items():

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from gazetteer.core.db.database import ends_with
 from gazetteer.core.home import Home
+from gazetteer.data.catalog.path_endings import member_ends_with
 from gazetteer.data.catalog.stored_paths import storable
 from gazetteer.data.db_schema.catalog_tables import datasets, members
 from gazetteer.data.search.dataset_query import ParsedQuery
@@ -27,11 +27,7 @@ def find_members(home: Home, asked: ParsedQuery) -> bool:
     text = storable(word.text)
     is_whole = text.startswith("/") or "://" in text
     with home.read() as connection:
-        named = (
-            members.c.path == text
-            if is_whole
-            else ends_with(connection, members.c.path, f"/{text}")
-        )
+        named = members.c.path == text if is_whole else member_ends_with(connection, f"/{text}")
         holders = (
             select(datasets.c.id)
             .join_from(members, datasets)

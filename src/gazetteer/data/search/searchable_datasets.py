@@ -85,7 +85,7 @@ class SearchableDatasets:
 
     @cached_property
     def exact_values(self) -> dict[str, ValueLists]:
-        """By qualifier, and `audience`."""
+        """By qualifier, and `dashboards` and `audience`."""
         batch, facts = self._batch, self.facts
         flagged = from_mapping(batch.annotations, lambda words: ["flagged"] * words.sensitive)
         sensitivity = distinct(self._sensitive_kinds, flagged)
@@ -112,6 +112,7 @@ class SearchableDatasets:
             ),
             "read_by": from_mapping(batch.usage, lambda used: used.read_by),
             "written_by": from_mapping(batch.usage, lambda used: used.written_by),
+            "dashboards": from_mapping(batch.dashboards, iter),
             "audience": pl.concat([from_column(facts, is_public), of_teams]),
         }
 

@@ -13,7 +13,7 @@ from gazetteer.core.base_model import Model
 from gazetteer.core.db.database import among
 from gazetteer.core.home import Home
 from gazetteer.core.monitors.monitor_list import Monitor, monitors_where, standing
-from gazetteer.core.monitors.monitor_tables import IS_ACTIVE, monitors
+from gazetteer.core.monitors.monitor_tables import monitors
 from gazetteer.core.text.formatting import iso_time
 from gazetteer.data.annotations.visibility import owners_of
 from gazetteer.data.curation.team_membership import datasets_of, datasets_of_each
@@ -132,28 +132,28 @@ def _shown(connection: Connection, ids: set[int]) -> ColumnElement[bool]:
 def _summaries(
     connection: Connection, chosen: list[Team], members: dict[str, set[int]]
 ) -> Iterator[TeamSummary]:
-    """The same few queries serve any number of teams."""
-    query = select(*datasets.c["id", "source_id", "size"]).where(
-        _shown(connection, set().union(*members.values()))
-    )
-    shown = {key: (source_id, size or 0) for key, source_id, size in connection.execute(query)}
-    standings = select(monitors.c.subject_id, standing()).where(
-        monitors.c.subject_type == "dataset", IS_ACTIVE
-    )
-    watching = Counter(map(tuple, connection.execute(standings)))
+    standings = select(monitors.c.subject_id, standing()).join(datasets, IS_WATCHED)
+    watching = connection.execute(standings.where(datasets.c.successor_id.is_(None))).all()
+    sums = select(datasets.c.source_id, func.count(), func.coalesce(func.sum(datasets.c.size), 0))
+    sums = sums.group_by(datasets.c.source_id)
     known = connection.execute(
         select(*sources.c["id", "location", "error", "listed_at"]).order_by("location")
     ).all()
     for team in chosen:
-        theirs = members[team.name] & shown.keys()
-        counts = Counter(shown[key][0] for key in theirs)
+        theirs = members[team.name]
+        by_source = connection.execute(sums.where(_shown(connection, theirs))) if theirs else ()
+        counts, size = {}, 0
+        for source_id, count, source_size in by_source:
+            counts[source_id] = count
+            size += source_size
+        monitored = Counter(state for key, state in watching if key in theirs)
         yield TeamSummary(
             **dict(team),
-            total=len(theirs),
-            size=sum(shown[key][1] for key in theirs),
-            failing=sum(watching[key, "failing"] for key in theirs),
-            waiting=sum(watching[key, "waiting"] for key in theirs),
-            ok=sum(watching[key, "ok"] for key in theirs),
+            total=sum(counts.values()),
+            size=size,
+            failing=monitored["failing"],
+            waiting=monitored["waiting"],
+            ok=monitored["ok"],
             sources=[
                 TeamSource(
                     id=source.id,

@@ -6,7 +6,7 @@ import polars as pl
 from sqlalchemy import BigInteger, Connection, select, type_coerce, update
 
 from gazetteer.core.db.dataframes import insert_frame, read_frame
-from gazetteer.core.db.scoped_writes import in_turn
+from gazetteer.core.db.scoped_writes import own_lane
 from gazetteer.core.text.word_columns import fold
 from gazetteer.news.articles.id_ranges import batches_of, reindex_outlet
 from gazetteer.news.dates.stamps import DAY
@@ -118,4 +118,4 @@ def _learn_spellings(connection: Connection, titles: pl.Series) -> None:
     ]
     both = pl.concat([forms[0], forms[1].filter(forms[1]["word"] != forms[0]["word"])])
     rows = both.group_by("word", "spelling").agg(pl.col("uses").sum()).sort("word")
-    in_turn(connection, lambda: insert_frame(connection, spellings, rows, add_to="uses"))
+    insert_frame(connection, spellings, rows.with_columns(lane=own_lane(connection)), add_to="uses")

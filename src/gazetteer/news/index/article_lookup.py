@@ -130,9 +130,9 @@ def usual_spellings(connection: Connection, words: Iterable[str]) -> dict[str, s
     query = select(*spellings.c["word", "spelling"]).where(
         among(connection, spellings.c.word, usual)
     )
-    return usual | dict(
-        connection.execute(query.order_by(spellings.c.uses, spellings.c.spelling)).all()
-    )
+    query = query.group_by(*spellings.c["word", "spelling"])
+    by_use = query.order_by(func.sum(spellings.c.uses), spellings.c.spelling)
+    return usual | dict(connection.execute(by_use).all())
 
 
 def _counted_words(searcher: Searcher, ids: list[int]) -> Mapping[int, list[str]]:
