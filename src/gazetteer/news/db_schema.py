@@ -378,8 +378,8 @@ spellings = Table(
     metadata,
     Column("word", OrderedText, primary_key=True),
     Column("spelling", Text, primary_key=True),
-    Column("uses", BigInteger, nullable=False),
     Column("lane", Integer, primary_key=True, server_default="0"),  # see `own_lane`
+    Column("uses", BigInteger, nullable=False),
     sqlite_with_rowid=False,
 )
 

@@ -3,6 +3,7 @@ copy.
 """
 
 import sqlite3
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -69,7 +70,10 @@ def table_names(connection: Connection) -> list[str]:
 
 def _reflected(connection: Connection) -> MetaData:
     found = MetaData()
-    found.reflect(connection, only=table_names(connection))
+    with warnings.catch_warnings():
+        # The migrations make the copy's indexes.
+        warnings.filterwarnings("ignore", "Skipped unsupported reflection of expression-based")
+        found.reflect(connection, only=table_names(connection))
     return found
 
 

@@ -42,8 +42,23 @@ def _postgres_ending(column: str) -> str:
 
 
 def _add_lanes(is_sqlite: bool) -> None:
-    op.add_column("spellings", sa.Column("lane", sa.Integer(), nullable=False, server_default="0"))
-    options = {"sqlite_with_rowid": False} if is_sqlite else {}
-    with op.batch_alter_table("spellings", table_kwargs=options) as table:
-        table.drop_constraint("pk_spellings", type_="primary")
-        table.create_primary_key("pk_spellings", ["word", "spelling", "lane"])
+    if not is_sqlite:
+        op.execute(
+            "ALTER TABLE spellings ADD lane integer NOT NULL DEFAULT 0, "
+            "DROP CONSTRAINT pk_spellings, "
+            "ADD CONSTRAINT pk_spellings PRIMARY KEY (word, spelling, lane)"
+        )
+        return
+    op.rename_table("spellings", "old_spellings")
+    # The key's columns come first, or SQLite 3.40's check of the file reports nulls that are none.
+    op.create_table(
+        "spellings",
+        sa.Column("word", sa.Text(), nullable=False),
+        sa.Column("spelling", sa.Text(), nullable=False),
+        sa.Column("lane", sa.Integer(), nullable=False, server_default="0"),
+        sa.Column("uses", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("word", "spelling", "lane", name="pk_spellings"),
+        sqlite_with_rowid=False,
+    )
+    op.execute("INSERT INTO spellings SELECT word, spelling, 0, uses FROM old_spellings")
+    op.drop_table("old_spellings")
