@@ -49,7 +49,7 @@ def test_a_home_may_be_named_like_a_command(tmp_path, monkeypatch, capsys):
     assert json.loads(capsys.readouterr().out) == {"total": 0, "sources": []}
 
 
-def test_a_search_or_trend_loads_no_column_library_and_no_other_database(tmp_path):
+def test_a_search_or_trend_loads_no_dataframe_library_and_no_other_database(tmp_path):
     for command in (["data", "search", "orders"], ["news", "trend", "flood"]):
         script = (
             f"import sys; from gazetteer.cli.main import run; run(sys.argv[1:] + {command}); "
@@ -60,4 +60,5 @@ def test_a_search_or_trend_loads_no_column_library_and_no_other_database(tmp_pat
         runs = [subprocess.run(line, capture_output=True, text=True, check=True) for _ in range(2)]
         loaded = runs[1].stdout.split()
         assert "gazetteer.core.index.indexer" in loaded
-        assert {"polars", "pyarrow", "numpy", "sqlalchemy.dialects.postgresql"}.isdisjoint(loaded)
+        assert {"polars", "pyarrow", "sqlalchemy.dialects.postgresql"}.isdisjoint(loaded)
+        assert ("numpy" if "data" in command else "tantivy") not in loaded

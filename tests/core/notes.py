@@ -1,5 +1,7 @@
 """A small table with an index, for testing the core without either half."""
 
+from dataclasses import replace
+
 import polars as pl
 from sqlalchemy import BigInteger, Column, Double, MetaData, Table, Text, select
 
@@ -23,7 +25,7 @@ notes = Table(
 def documents(connection, condition):
     frame = read_frame(connection, select(notes).where(condition))
     return frame.with_columns(
-        words=pl.col("text").str.split(" ").list.unique().list.join(" "),
+        words=pl.col("text").str.split(" ").list.unique(),
         lines=pl.col("text").str.split(" / "),
     )
 
@@ -34,9 +36,11 @@ FIELDS = {
     "words": FieldKind.COUNTED,
     "author": FieldKind.KEYWORD,
     "day": FieldKind.INTEGER,
-    "weight": FieldKind.FLOAT,
 }
-NOTES = IndexDefinition("notes", 1, FIELDS, notes.c.id, documents, batch_size=700)
+NOTES = IndexDefinition(
+    "notes", 1, FIELDS, notes.c.id, lambda *given: documents(*given).drop("weight"), batch_size=700
+)
+RANKED_NOTES = replace(NOTES, fields={**FIELDS, "weight": FieldKind.FLOAT}, documents=documents)
 
 
 def write_notes(home, rows):

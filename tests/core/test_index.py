@@ -1,16 +1,20 @@
+"""The contract of the index, which every engine must keep."""
+
 import random
 import threading
 from collections import Counter
+from contextvars import copy_context
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import product
 
+import polars as pl
 import pytest
 from sqlalchemy import delete, insert, select
 
 from gazetteer.core.db.core_tables import outbox
 from gazetteer.core.db.outbox import enqueue, lag
-from gazetteer.core.errors import StorageError
+from gazetteer.core.errors import StorageError, TooMuchError
 from gazetteer.core.home import Home
 from gazetteer.core.index.aggregations import Histogram, Intervals, Span, Top
 from gazetteer.core.index.engine_protocol import ByField, ByScore
@@ -18,56 +22,20 @@ from gazetteer.core.index.index_definition import FieldKind
 from gazetteer.core.index.indexer import catch_up, index_version, open_index, rebuild
 from gazetteer.core.query import tree
 from gazetteer.core.query.proximity import match_row
-from tests.core.notes import NOTES, notes, write_notes
+from gazetteer.core.time_limit import time_is_up
+from tests.core.notes import NOTES, RANKED_NOTES, notes, write_notes
+from tests.core.random_queries import matches, random_query, random_word
 
 SERVERS = ["postgres", "opensearch"]
-VOCABULARY = [f"{letter}{number}" for letter in "abc" for number in range(70)]
 
 
-def random_word(chance):
-    return VOCABULARY[int(len(VOCABULARY) * chance.random() ** 3)]
-
-
-def random_query(chance, depth=0):
-    match chance.randrange(6 if depth > 2 else 10):
-        case 0:
-            return tree.Prefix("text", random_word(chance)[:2])
-        case 1:
-            return tree.Phrase(
-                "text", (random_word(chance), random_word(chance)[:2]), chance.random() < 0.5
-            )
-        case 2:
-            return tree.Range("day", chance.choice([None, -5, 10]), chance.choice([None, 20]))
-        case 3:
-            return tree.AnyOf("author", tuple(chance.sample("uvwxyz", chance.randrange(3))))
-        case 4 | 5:
-            return tree.Term("text", random_word(chance))
-        case 6:
-            return tree.Not(random_query(chance, depth + 1))
-    kind = chance.choice([tree.And, tree.Or])
-    return kind(tuple(random_query(chance, depth + 1) for _ in range(chance.randint(1, 3))))
-
-
-def matches(node, row):
-    text = f" {row['text']} "
-    match node:
-        case tree.Term(_, word):
-            return f" {word} " in text
-        case tree.Prefix(_, start):
-            return f" {start}" in text
-        case tree.Phrase(_, words, prefix):
-            return f" {' '.join(words)}{'' if prefix else ' '}" in text
-        case tree.Range(_, low, high):
-            return row["day"] is not None and (low or -99) <= row["day"] <= (high or 99)
-        case tree.AnyOf(_, values):
-            return row["author"] in values
-        case tree.Not(part):
-            return not matches(part, row)
-    return (all if isinstance(node, tree.And) else any)(matches(part, row) for part in node.parts)
+@pytest.fixture(params=[NOTES, RANKED_NOTES], ids=["unranked", "ranked"])
+def either(request):
+    return request.param
 
 
 def found(home, query, definition=NOTES):
-    return sorted(open_index(home, definition).search(query, ByScore(), 100).ids)
+    return sorted(open_index(home, definition).search(query, ByField("id"), 100).ids)
 
 
 def places(slot, words):
@@ -102,11 +70,48 @@ def test_wildcards_and_nearness_equal_brute_force(home):
     index = open_index(home, NOTES)
     counts = index.count_each(tree.Everything(), queries)
     assert dict(zip(queries, counts, strict=True)) == dict(zip(queries, expected, strict=True))
-    like = index.aggregate(tree.NOTHING, {"top": Top("words", like=("*b*", "я?"))})["top"]
-    assert {bucket.key for bucket in like} == {"ab", "abc", "bc", "яя"}
+    assert set(index.terms_like("words", ("*b*", "я?"), 10)) == {"ab", "abc", "bc", "яя"}
 
 
-def test_counts_equal_brute_force_after_rewrites(home):
+def test_columns_are_read_for_every_match(home):
+    texts = ["red fox", "fox", "hen", "fox fox cub"]
+    write_notes(home, [{"id": n, "text": text, "day": n or None} for n, text in enumerate(texts)])
+    frame = open_index(home, NOTES).read(tree.Term("text", "fox"), ["day", "words"]).sort("id")
+    assert frame.select("id", "day").rows() == [(0, None), (1, 1), (3, 3)]
+    expected = [set(pl.Series(texts[key].split()).hash()) for key in frame["id"]]
+    assert [sorted(words) for words in frame["words"]] == list(map(sorted, expected))
+
+
+def test_each_part_is_counted_among_the_matches(home, either):
+    chance = random.Random(3)
+    rows = [
+        {"id": key, "text": " ".join(random_word(chance) for _ in range(5)), "day": key % 40}
+        for key in range(1, 400)
+    ]
+    write_notes(home, rows)
+    sets = [[random_word(chance) for _ in range(chance.randint(1, 3))] for _ in range(30)]
+    parts = [tree.any_of(tree.Term("words", word) for word in words) for words in sets]
+    for last in (0, 30):
+        texts = [set(row["text"].split()) for row in rows if row["day"] <= last]
+        counts = open_index(home, either).count_each(tree.Range("day", None, last), parts)
+        assert counts == [sum(bool(text & set(words)) for text in texts) for words in sets]
+
+
+def test_a_search_ends_when_its_time_is_up(home, either):
+    write_notes(home, [{"id": 1, "text": "fox"}])
+    index, event = open_index(home, either), threading.Event()
+    context = copy_context()
+    context.run(time_is_up.set, event)
+    assert context.run(index.count, tree.Term("text", "fox")) == 1
+    event.set()
+    with pytest.raises(TooMuchError):
+        context.run(index.count, tree.Prefix("text", "f"))
+    write_notes(home, [{"id": 2, "text": "fox"}])
+    context.run(catch_up, home, either)
+    assert open_index(home, either).count(tree.Prefix("text", "f")) == 2
+
+
+def test_counts_equal_brute_force_after_rewrites(home, either):
     chance, rows = random.Random(1), {}
     for ids in (range(1, 1500), chance.sample(range(1, 2000), 400), range(900, 1700)):
         batch = [
@@ -119,9 +124,9 @@ def test_counts_equal_brute_force_after_rewrites(home):
             for key in ids
         ]
         write_notes(home, batch)
-        catch_up(home, NOTES)
+        catch_up(home, either)
         rows |= {row["id"]: row for row in batch}
-    index = open_index(home, NOTES)
+    index = open_index(home, either)
     for _ in range(80):
         query = random_query(chance)
         expected = [row for row in rows.values() if matches(query, row)]
@@ -143,28 +148,28 @@ def test_counts_equal_brute_force_after_rewrites(home):
         assert [rows[key]["day"] for key in newest] == (sorted(days, reverse=True) + padding)[3:23]
 
 
-def test_ties_are_cut_by_name_however_many(home):
+def test_ties_are_cut_by_name_however_many(home, either):
     write_notes(home, [{"id": key, "text": f"w{(key * 7919) % 3000:04}"} for key in range(1, 3001)])
-    counted = open_index(home, NOTES).aggregate(tree.Everything(), {"top": Top("words", 3)})
+    counted = open_index(home, either).aggregate(tree.Everything(), {"top": Top("words", 3)})
     assert [bucket.key for bucket in counted["top"]] == ["w0000", "w0001", "w0002"]
 
 
-def test_pages_go_past_ten_thousand(home):
+def test_pages_go_past_ten_thousand(home, either):
     write_notes(home, [{"id": key, "text": "fox", "day": -key} for key in range(1, 10_201)])
-    hits = open_index(home, NOTES).search(
+    hits = open_index(home, either).search(
         tree.Term("text", "fox"), ByField("day"), 500, offset=9900
     )
     assert (hits.total, hits.ids) == (10_200, list(range(9901, 10_201)))
 
 
-def test_a_view_goes_on_answering_through_a_rebuild(home):
+def test_a_view_goes_on_answering_through_a_rebuild(home, either):
     write_notes(home, [{"id": 1, "text": "fox"}])
-    view = open_index(home, NOTES)
-    rebuild(home, NOTES)
+    view = open_index(home, either)
+    rebuild(home, either)
     assert view.count(tree.Term("text", "fox")) == 1
 
 
-def test_nested_and_chosen_counts(home):
+def test_nested_and_chosen_counts(home, either):
     write_notes(
         home,
         [
@@ -172,7 +177,7 @@ def test_nested_and_chosen_counts(home):
             for n in range(1, 6)
         ],
     )
-    counted = open_index(home, NOTES).aggregate(
+    counted = open_index(home, either).aggregate(
         tree.Everything(),
         {
             "grid": Top("author", then=Histogram("day")),
@@ -186,12 +191,12 @@ def test_nested_and_chosen_counts(home):
     assert [b[:2] for b in counted["chosen"]] == [("z", 3), ("y", 2)]
 
 
-def test_intervals_count_between_edges(home):
+def test_intervals_count_between_edges(home, either):
     write_notes(
         home, [{"id": n, "text": "x", "author": "ab"[n % 2], "day": n * n - 5} for n in range(1, 7)]
     )
     asked = Intervals("day", (-1, 5, 8, 31), then=Top("author", 1))
-    buckets = open_index(home, NOTES).aggregate(tree.Term("words", "x"), {"spans": asked})["spans"]
+    buckets = open_index(home, either).aggregate(tree.Term("words", "x"), {"spans": asked})["spans"]
     assert [(b.key, b.total, b.inner[0].key) for b in buckets] == [(-1, 2, "a"), (8, 2, "a")]
 
 
@@ -200,10 +205,10 @@ def test_optional_parts_only_add_to_the_score(home):
         home, [{"id": 1, "text": "fox cub"}, {"id": 2, "text": "fox red"}, {"id": 3, "text": "red"}]
     )
     query = tree.And((tree.Term("text", "fox"),), optional=(tree.Term("text", "red"),))
-    assert open_index(home, NOTES).search(query, ByScore(), 5).ids == [2, 1]
+    assert open_index(home, RANKED_NOTES).search(query, ByScore(), 5).ids == [2, 1]
 
 
-def test_values_are_never_engine_syntax_and_phrases_stay_within_a_value(home):
+def test_values_are_never_engine_syntax_and_phrases_stay_within_a_value(home, either):
     write_notes(
         home,
         [
@@ -211,9 +216,9 @@ def test_values_are_never_engine_syntax_and_phrases_stay_within_a_value(home):
             {"id": 2, "text": "red fox", "author": "axb"},
         ],
     )
-    assert found(home, tree.Prefix("author", "a.*(")) == [1]
-    assert found(home, tree.Phrase("lines", ("red", "fox"))) == [2]
-    assert found(home, tree.Fuzzy("text", "fxo")) == [1, 2]
+    assert found(home, tree.Prefix("author", "a.*("), either) == [1]
+    assert found(home, tree.Phrase("lines", ("red", "fox")), either) == [2]
+    assert found(home, tree.Fuzzy("text", "fxo"), either) == [1, 2]
 
 
 def test_scores_are_weighted(home):
@@ -221,21 +226,21 @@ def test_scores_are_weighted(home):
         home, [{"id": 1, "text": "fox", "weight": 0.0}, {"id": 2, "text": "fox", "weight": 6.0}]
     )
     query = tree.Scored(tree.Term("text", "fox"), 2.0, constant=True)
-    hits = open_index(home, NOTES).search(query, ByScore("weight"), 5)
+    hits = open_index(home, RANKED_NOTES).search(query, ByScore("weight"), 5)
     assert hits.ids == [2, 1]
     assert hits.scores == pytest.approx([6, 2])
 
 
-def test_an_entry_applied_twice_doubles_nothing_and_deletes_follow(home):
+def test_an_entry_applied_twice_doubles_nothing_and_deletes_follow(home, either):
     write_notes(home, [{"id": 1, "text": "fox"}, {"id": 2, "text": "fox"}])
-    assert found(home, tree.Term("text", "fox")) == [1, 2]
-    before = index_version(home, NOTES)
+    assert found(home, tree.Term("text", "fox"), either) == [1, 2]
+    before = index_version(home, either)
     with home.write() as connection:
         connection.execute(delete(notes).where(notes.c.id == 2))
         enqueue(connection, "notes", range(1, 3))
         assert lag(connection, "notes")[0] == 2
-    assert found(home, tree.Term("text", "fox")) == [1]
-    assert index_version(home, NOTES) != before
+    assert found(home, tree.Term("text", "fox"), either) == [1]
+    assert index_version(home, either) != before
 
 
 def test_an_entry_that_commits_late_with_a_lower_id_is_not_dropped(home):
@@ -285,25 +290,33 @@ def test_batches_that_arrive_meanwhile_share_a_commit_and_a_removal_waits_for_th
     assert open_index(home, NOTES).count(tree.Term("text", "owl")) == len(arriving)
 
 
-def test_a_lost_or_outdated_index_rebuilds_itself(home):
+def test_a_lost_or_outdated_index_rebuilds_itself(home, either):
     write_notes(home, [{"id": 1, "text": "fox"}, {"id": 90_000, "text": "fox"}])
-    assert rebuild(home, NOTES) == 2
-    home.engine.keep_only(NOTES, "no-such-generation")
-    assert found(home, tree.Term("text", "fox")) == [1, 90_000]
-    newer = replace(NOTES, version=2, documents=lambda *given: NOTES.documents(*given).filter(id=1))
+    assert rebuild(home, either) == 2
+    home.engine.keep_only(either, "no-such-generation")
+    assert found(home, tree.Term("text", "fox"), either) == [1, 90_000]
+    newer = replace(
+        either, version=2, documents=lambda *given: either.documents(*given).filter(id=1)
+    )
     assert found(home, tree.Term("text", "fox"), newer) == [1]
 
 
-@pytest.mark.parametrize("ending", ["idx", "term", "pos", "fast", "fieldnorm", "store", "json"])
-def test_a_file_cut_short_is_rebuilt_or_the_error_names_the_command(tmp_path, ending):
+@pytest.mark.parametrize(
+    ("definition", "ending"),
+    [
+        *((NOTES, ending) for ending in ("segment", "terms", "json")),
+        *((RANKED_NOTES, ending) for ending in ("idx", "term", "pos", "fast", "store", "json")),
+    ],
+)
+def test_a_file_cut_short_is_rebuilt_or_the_error_names_the_command(tmp_path, definition, ending):
     with Home(tmp_path) as home:
         write_notes(home, [{"id": 1, "text": "red fox"}])
-        rebuild(home, NOTES)
+        rebuild(home, definition)
     for file in tmp_path.glob(f"index/*/*.{ending}"):
         file.write_bytes(file.read_bytes()[:5])
     with Home(tmp_path) as home:
         try:
-            outcome = found(home, tree.Phrase("text", ("red", "fox")))
+            outcome = found(home, tree.Phrase("text", ("red", "fox")), definition)
         except StorageError as error:
             outcome = str(error)
     assert outcome == [1] or "`gazetteer reindex`" in outcome
@@ -311,7 +324,7 @@ def test_a_file_cut_short_is_rebuilt_or_the_error_names_the_command(tmp_path, en
 
 def test_a_stored_field_comes_back_with_each_hit(home):
     write_notes(home, [{"id": key, "text": "fox", "author": f'"Ä" {key}\n'} for key in (1, 2, 3)])
-    storing = replace(NOTES, fields={**NOTES.fields, "author": FieldKind.STORED})
+    storing = replace(RANKED_NOTES, fields={**RANKED_NOTES.fields, "author": FieldKind.STORED})
     hits = open_index(home, storing).search(
         tree.Term("text", "fox"), ByField("id"), 5, 1, stored="author"
     )

@@ -116,9 +116,9 @@ class Home:
             return OpenSearchEngine(
                 client, hashlib.sha256(self.secret).hexdigest()[:8], self.settings.index_shards
             )
-        from gazetteer.core.index.tantivy_engine import TantivyEngine
+        from gazetteer.core.index.embedded_engine import EmbeddedEngine
 
-        return TantivyEngine(self.folder("index"))
+        return EmbeddedEngine(self.folder("index"))
 
     def executor(self, lane: str = "main") -> "Executor":
         """Each lane has workers of its own, so a backlog in one never delays another."""

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gazetteer.core.home import Home
+from gazetteer.core.time_limit import time_is_up
 from gazetteer.web.error_responses import refusal
 from gazetteer.web.request_context import READING
 
@@ -102,8 +103,8 @@ def _note_returned(_: Any, record: Any) -> None:
 
 
 class TimeLimit:
-    """Refuses a read that has not begun its answer in time, and interrupts any transaction of it
-    that lasts as long.
+    """Refuses a read that has not begun its answer in time, ends its searches of the index, and
+    interrupts any transaction of it that lasts as long.
 
     Short transactions go on, so an index that the request had to rebuild is there for the next try.
     """
@@ -117,34 +118,34 @@ class TimeLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] not in READING:
             return await self.app(scope, receive, send)
-        request, connections, refused = Request(scope), _Connections(), False
+        request, connections, refused = Request(scope), _Connections(), threading.Event()
 
         async def watch() -> None:
-            nonlocal refused
             left = self.seconds
             while left > 0:
                 await asyncio.sleep(left)
                 left = connections.model_read_at + self.seconds - time.monotonic()
-            refused = getattr(request.state, "has_time_limit", True)
-            if refused:
+            if getattr(request.state, "has_time_limit", True):
+                refused.set()
                 message = (
                     f"This took longer than {self.seconds:g} s. "
                     "Narrow the query, or raise 'query_seconds'."
                 )
                 await asyncio.shield(refusal(request, 503, message)(scope, receive, send))
-            while refused:
+            while refused.is_set():
                 await asyncio.to_thread(connections.interrupt, self.seconds)
                 await asyncio.sleep(0.2)
 
         async def send_unless_refused(message: Message) -> None:
-            if not refused:
+            if not refused.is_set():
                 watcher.cancel()
                 await send(message)
 
         watcher = asyncio.create_task(watch())
-        token = _connections.set(connections)
+        token, time_token = _connections.set(connections), time_is_up.set(refused)
         try:
             await self.app(scope, receive, send_unless_refused)
         finally:
             _connections.reset(token)
+            time_is_up.reset(time_token)
             watcher.cancel()

@@ -9,6 +9,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from gazetteer.core.recent_results import Cache
 from gazetteer.news.search import all_matches, count_cache, selection, steady_outlets
 from gazetteer.news.search.controls import Search
 from gazetteer.news.search.execute import select
@@ -210,7 +211,7 @@ def test_shares_follow_the_index_as_it_grows(home, monkeypatch):
     found = trend(home, "flood")
     assert (found.timeline[0].share, found.outlets[0].share) == (0.5, 0.5)
     # As the next command finds them: on disk only, and only those of the present index.
-    monkeypatch.setattr(selection, "_CACHE", count_cache.Cache(1))
+    monkeypatch.setattr(selection, "_CACHE", Cache(1))
     assert (
         trend(home, "flood") == found and len(list((home.path / "cache" / "totals").iterdir())) == 2
     )

@@ -11,7 +11,6 @@ from gazetteer.news.analysis.bursts import find_bursts
 from gazetteer.news.results.examples import as_phrases
 from gazetteer.news.search import copy_filter
 from gazetteer.news.search.controls import Search
-from gazetteer.news.views import distinctive_words as distinctive
 from gazetteer.news.views import storylines as storylines_module
 from gazetteer.news.views.articles import find_articles
 from gazetteer.news.views.copies import copies
@@ -208,12 +207,6 @@ def test_distinctive_words_against_the_rest_a_period_and_other_outlets(home):
         40,
     )
     assert sides("outlet:b.example", "")[2:] == (40, 140)
-
-
-def test_a_sample_of_a_large_rest_changes_no_distinctive_word(sown, monkeypatch):
-    exact = distinctive_words(sown[0], BRANCHING, limit=10)
-    monkeypatch.setattr(distinctive, "_LARGE", 4000)
-    assert distinctive_words(sown[0], BRANCHING, limit=10) == exact and len(exact.words) == 10
 
 
 def test_rising_words_are_those_of_a_story_and_not_of_a_new_outlet(home):

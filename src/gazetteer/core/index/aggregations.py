@@ -1,5 +1,5 @@
-"""Aggregations. Both engines take Elasticsearch's shape, so requests and answers are translated
-here once.
+"""Aggregations. Tantivy and OpenSearch take Elasticsearch's shape, so requests and answers are
+translated here once.
 """
 
 from collections.abc import Iterable, Mapping
@@ -7,10 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
-from gazetteer.core.query.proximity import as_regex
-from gazetteer.core.query.tree import Node, Slot
-
-#: What one request may return, on either engine.
+#: What one request may return, from Tantivy or OpenSearch.
 MAX_BUCKETS = 65_000
 #: Each segment or shard hands over every term that it saw, which is what makes the top counts
 #: exact.
@@ -28,12 +25,6 @@ class Top:
     size: int = 10
     then: "Aggregation | None" = None
     among: tuple[str, ...] | None = None
-    #: A fair part of the documents. It changes no count, and lets Tantivy count the words of many
-    #: hits sooner.
-    sample: Node | None = None
-    #: Keeps only the strings that fit one of these patterns, and lists them even if no match has
-    #: them. This reads the vocabulary several times faster than a `Wildcard` does.
-    like: Slot = ()
 
 
 @dataclass(frozen=True)
@@ -76,7 +67,7 @@ Aggregation: TypeAlias = Top | Histogram | Intervals | Span
 class Bucket(NamedTuple):
     key: Any
     total: int
-    #: The buckets of the aggregation's `then`.
+    #: The buckets of the aggregation's `then`, which can have none of its own.
     inner: "tuple[Bucket, ...]" = ()
 
 
@@ -91,8 +82,6 @@ def to_request(aggregation: Aggregation) -> dict[str, Any]:
             }
             if among is not None:
                 request["terms"]["include"] = list(among)
-            elif aggregation.like:
-                request["terms"] |= {"include": as_regex(aggregation.like), "min_doc_count": 0}
         case Histogram(field, width, offset):
             request = {
                 "histogram": {

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gazetteer.core.index.aggregations import Aggregation, Bucket
 from gazetteer.core.index.index_definition import IndexDefinition
-from gazetteer.core.query.tree import Node
+from gazetteer.core.query.tree import Node, Slot
 
 if TYPE_CHECKING:
     import polars as pl
@@ -64,8 +64,22 @@ class Searcher(Protocol):
         """Exact counts over the matching documents."""
 
 
+class UnrankedSearcher(Searcher, Protocol):
+    """What an index without scores offers besides."""
+
+    def terms_like(self, field: str, patterns: Slot, most: int) -> list[str]:
+        """The field's tokens that fit a pattern. Some may be of removed documents."""
+
+    def read(self, query: Node, fields: Sequence[str]) -> "pl.DataFrame":
+        """`id` and these integer or counted fields of every match, in no order.
+
+        A counted field is a list of its words' hashes, as Polars makes them.
+        """
+
+
 class Writer(Protocol):
-    def remove(self, query: Node) -> None: ...
+    def remove(self, query: Node) -> None:
+        """Of what has been committed."""
 
     def add(self, documents: "pl.DataFrame") -> None: ...
 

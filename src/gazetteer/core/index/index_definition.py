@@ -19,18 +19,18 @@ class FieldKind(StrEnum):
     TEXT = "text"
     #: Tokens joined by spaces. Matched one by one, which spares the index their positions.
     TOKENS = "tokens"
-    #: Words joined by spaces. Counted, and matched one by one.
+    #: A list of words. Counted, and matched one by one.
     COUNTED = "counted"
-    #: An exact string or a list of them. Matched and counted.
+    #: An exact string, or in a ranked index a list of them. Matched and counted.
     KEYWORD = "keyword"
     #: Matched, counted and sorted by.
     INTEGER = "integer"
     #: An integer that is only sorted by or matched in ranges, which costs less when most values
     #: differ.
     ORDER = "order"
-    #: Sorted and weighted by.
+    #: Sorted and weighted by. It makes the index a ranked one.
     FLOAT = "float"
-    #: A text that a search can hand back with each hit. Neither matched nor counted.
+    #: A text that a ranked index can hand back with each hit. Neither matched nor counted.
     STORED = "stored"
 
 
@@ -46,18 +46,23 @@ class IndexDefinition:
     key: ColumnElement[int]
     #: Given a condition on `key`, a frame with `id` and the fields, for the rows that belong in the
     #: index.
-    #: A null is a missing value. Values in one list, and counted words, must be distinct.
+    #: A null is a missing value. Values in one list must be distinct.
     documents: Callable[[Connection, ColumnElement[bool]], "pl.DataFrame"]
     batch_size: int = 10_000
     #: How many batches are made ready while the engine is busy.
     batches_ahead: int = 1
     #: Tantivy ends a segment when this much memory is full, and rewrites segments when there are
-    #: eight of a size. Counting words reads every segment's vocabulary.
+    #: eight of a size.
     segment_bytes: int = 200_000_000
 
     @property
     def all_fields(self) -> dict[str, FieldKind]:
         return {"id": FieldKind.INTEGER, **self.fields}
+
+    @property
+    def is_ranked(self) -> bool:
+        """Only a ranked index has scores, and only another has wildcards and nearness."""
+        return FieldKind.FLOAT in self.fields.values()
 
     @property
     def layout(self) -> str:

@@ -14,7 +14,9 @@ from gazetteer.core.index.opensearch_client import (
     OpenSearchClient,
 )
 from gazetteer.core.index.opensearch_query import translate
-from gazetteer.core.query.tree import Node
+from gazetteer.core.query.proximity import as_regex
+from gazetteer.core.query.tree import Node, Slot
+from gazetteer.core.time_limit import check_time
 
 if TYPE_CHECKING:
     import polars as pl
@@ -26,7 +28,7 @@ _BULK_BYTES = 5_000_000
 _LONGEST_TERM = 8191
 _MAPPINGS: dict[FieldKind, dict[str, Any]] = {
     FieldKind.TEXT: {"type": "text", "analyzer": "spaced"},
-    FieldKind.TOKENS: {"type": "text", "analyzer": "spaced", "index_options": "docs"},
+    FieldKind.TOKENS: {"type": "keyword", "ignore_above": _LONGEST_TERM},
     FieldKind.COUNTED: {"type": "keyword", "ignore_above": _LONGEST_TERM},
     FieldKind.KEYWORD: {"type": "keyword", "ignore_above": _LONGEST_TERM},
     FieldKind.INTEGER: {"type": "long"},
@@ -86,7 +88,7 @@ class OpenSearchEngine:
             if mappings[name]["mappings"].get("dynamic") != "strict":
                 return None
             self._seen_at[name] = time.monotonic()
-        return OpenSearchSearcher(self._client, name, self._alias(definition))
+        return OpenSearchSearcher(self._client, name, self._alias(definition), definition)
 
     @contextmanager
     def writer(self, definition: IndexDefinition, generation: str) -> Iterator["OpenSearchWriter"]:
@@ -114,8 +116,11 @@ class OpenSearchEngine:
 
 
 class OpenSearchSearcher:
-    def __init__(self, client: OpenSearchClient, name: str, alias: str) -> None:
+    def __init__(
+        self, client: OpenSearchClient, name: str, alias: str, definition: IndexDefinition
+    ) -> None:
         self._client, self._name, self._alias = client, name, alias
+        self._kinds = definition.all_fields
 
     def count(self, query: Node) -> int:
         return self.search(query, ByField("id"), 0).total
@@ -184,7 +189,32 @@ class OpenSearchSearcher:
             for name, asked in aggregations.items()
         }
 
+    def terms_like(self, field: str, patterns: Slot, most: int) -> list[str]:
+        # With no match to count, this only reads the vocabulary.
+        terms = {"field": field, "size": most, "include": as_regex(patterns), "min_doc_count": 0}
+        body = {"query": {"match_none": {}}, "size": 0, "aggs": {"like": {"terms": terms}}}
+        return [bucket["key"] for bucket in self._ask(body)["aggregations"]["like"]["buckets"]]
+
+    def read(self, query: Node, fields: Sequence[str]) -> "pl.DataFrame":
+        import polars as pl
+
+        names = ["id", *fields]
+        counted = [name for name in fields if self._kinds[name] is FieldKind.COUNTED]
+        schema = {name: pl.List(pl.String if name in counted else pl.Int64) for name in names}
+        body: dict[str, Any] = {"query": translate(query), "sort": ["id"], "size": _PAGE}
+        body |= {"docvalue_fields": names, "stored_fields": "_none_", "track_total_hits": False}
+        pages = []
+        while True:
+            hits = self._ask(body)["hits"]["hits"]
+            page = pl.DataFrame([hit["fields"] for hit in hits], schema)
+            hashes = (pl.col(name).fill_null([]).list.eval(pl.element().hash()) for name in counted)
+            pages.append(page.with_columns(pl.exclude(counted).list.first(), *hashes))
+            if len(hits) < _PAGE:
+                return pl.concat(pages)
+            body["search_after"] = hits[-1]["sort"]
+
     def _ask(self, body: dict[str, Any], *, scored: bool = False) -> Any:
+        check_time()
         # Without these, a missing shard would lower the counts in silence, and scores would depend
         # on the shard.
         path = (
@@ -205,8 +235,8 @@ class OpenSearchSearcher:
 class OpenSearchWriter:
     def __init__(self, client: OpenSearchClient, name: str, definition: IndexDefinition) -> None:
         self._client, self._name = client, name
-        self._counted = [
-            field for field, kind in definition.fields.items() if kind is FieldKind.COUNTED
+        self._tokens = [
+            field for field, kind in definition.fields.items() if kind is FieldKind.TOKENS
         ]
 
     def remove(self, query: Node) -> None:
@@ -218,7 +248,7 @@ class OpenSearchWriter:
     def add(self, documents: "pl.DataFrame") -> None:
         import polars as pl
 
-        lists = [pl.col(field).cast(pl.String).str.extract_all(r"\S+") for field in self._counted]
+        lists = [pl.col(field).cast(pl.String).str.extract_all(r"\S+") for field in self._tokens]
         lines = documents.with_columns(lists).write_ndjson().split("\n")
         actions: list[str] = []
         size = 0

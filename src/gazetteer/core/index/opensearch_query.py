@@ -1,4 +1,4 @@
-"""The query tree as OpenSearch's queries, with the matches and scores that Tantivy gives."""
+"""The query tree as OpenSearch's queries, with the embedded engine's matches and scores."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -1,7 +1,5 @@
-"""The embedded engine: one Tantivy folder for each generation."""
+"""A ranked index, in a folder of Tantivy's."""
 
-import shutil
-import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import tantivy
 
-from gazetteer.core.errors import StorageError, TooMuchError
 from gazetteer.core.index.aggregations import (
     MAX_BUCKETS,
     Aggregation,
@@ -20,11 +17,12 @@ from gazetteer.core.index.aggregations import (
     from_answer,
     to_request,
 )
+from gazetteer.core.index.engine_errors import explained
 from gazetteer.core.index.engine_protocol import ByField, ByScore, Hits
 from gazetteer.core.index.index_definition import FieldKind, IndexDefinition
 from gazetteer.core.index.tantivy_query import Translator
-from gazetteer.core.index.tantivy_top import FEW_MATCHES, bounded_top, top_of_few
 from gazetteer.core.query.tree import Everything, Node, Not, all_of
+from gazetteer.core.time_limit import check_time
 
 if TYPE_CHECKING:
     import polars as pl
@@ -33,55 +31,30 @@ if TYPE_CHECKING:
 _TIE_MARGIN = 64
 
 
-class TantivyEngine:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._views: dict[str, tuple[str, int, TantivySearcher]] = {}
-        self._lock = threading.Lock()
+def create_tantivy(folder: Path, definition: IndexDefinition) -> None:
+    tantivy.Index(_schema(definition), str(folder))
 
-    def create(self, definition: IndexDefinition, generation: str) -> None:
-        with _explained():
-            path = self._path(definition, generation)
-            path.mkdir(mode=0o700, parents=True)
-            tantivy.Index(_schema(definition), str(path))
 
-    def searcher(
-        self, definition: IndexDefinition, generation: str, commits: int
-    ) -> "TantivySearcher | None":
-        path = self._path(definition, generation)
-        with self._lock:
-            view = self._views.get(definition.name)
-            if view is None or view[:2] != (generation, commits) or not path.exists():
-                try:
-                    with _explained():
-                        view = (generation, commits, TantivySearcher(_open(path), definition))
-                except StorageError:
-                    return None
-                self._views[definition.name] = view
-            return view[2]
-
-    @contextmanager
-    def writer(self, definition: IndexDefinition, generation: str) -> Iterator["TantivyWriter"]:
-        with _explained():
-            writer = TantivyWriter(_open(self._path(definition, generation)), definition)
-        try:
-            yield writer
-        finally:
-            writer.close()
-
-    def keep_only(self, definition: IndexDefinition, generation: str) -> None:
-        for path in self._folder.glob(f"{definition.name}.*"):
-            if path != self._path(definition, generation):
-                shutil.rmtree(path, ignore_errors=True)
-
-    def _path(self, definition: IndexDefinition, generation: str) -> Path:
-        return self._folder / f"{definition.name}.{generation}"
+@contextmanager
+def tantivy_writer(folder: Path, definition: IndexDefinition) -> Iterator["TantivyWriter"]:
+    with explained():
+        writer = TantivyWriter(_open(folder), definition)
+    try:
+        yield writer
+    finally:
+        writer.close()
 
 
 class TantivySearcher:
-    def __init__(self, index: tantivy.Index, definition: IndexDefinition) -> None:
+    def __init__(self, folder: Path, definition: IndexDefinition) -> None:
+        index = _open(folder)
         self._searcher = index.searcher()
-        self._translate = Translator(index.schema, definition.all_fields)
+        self._translator = Translator(index.schema, definition.all_fields)
+
+    def _translate(self, query: Node) -> tantivy.Query:
+        # Tantivy cannot be stopped within a search, so this is the last chance before each.
+        check_time()
+        return self._translator(query)
 
     def count(self, query: Node) -> int:
         # The engine would walk every document for these two.
@@ -89,7 +62,7 @@ class TantivySearcher:
             return self._searcher.num_docs
         if isinstance(query, Not):
             return self._searcher.num_docs - self.count(query.part)
-        with _explained():
+        with explained():
             result: Any = self._searcher.search(self._translate(query), 1, order_by_field="id")
         return int(result.count)
 
@@ -114,7 +87,7 @@ class TantivySearcher:
         else:
             direction = tantivy.Order.Desc if order.descending else tantivy.Order.Asc
             options = {"order_by_field": order.field, "order": direction}
-        with _explained():
+        with explained():
             result: Any = self._searcher.search(
                 self._translate(query), limit, offset=offset, **options
             )
@@ -136,15 +109,9 @@ class TantivySearcher:
         self, query: Node, aggregations: Mapping[str, Aggregation]
     ) -> dict[str, list[Bucket]]:
         counted: dict[str, list[Bucket]] = {}
-        for name, top in aggregations.items():
-            buckets = self._top_by_shortcut(query, top) if isinstance(top, Top) else None
-            if buckets is not None:
-                counted[name] = buckets
-        asked = {
-            name: _widened(each, 1) for name, each in aggregations.items() if name not in counted
-        }
+        asked = {name: _widened(each, 1) for name, each in aggregations.items()}
         while asked:
-            with _explained():
+            with explained():
                 requests = {name: to_request(aggregation) for name, aggregation in asked.items()}
                 answers = self._searcher.aggregate(self._translate(query), requests)
             counted |= {name: from_answer(aggregations[name], answers[name]) for name in asked}
@@ -154,19 +121,6 @@ class TantivySearcher:
                 if _cuts_a_tie(aggregation, answers[name], counted[name])
             }
         return counted
-
-    def _top_by_shortcut(self, query: Node, top: Top) -> list[Bucket] | None:
-        if top.then:
-            return None
-        if top.among is not None:
-            return top_of_few(self._run, query, top) if self.count(query) <= FEW_MATCHES else None
-        return None if top.sample is None else bounded_top(self._run, query, top, top.sample)
-
-    def _run(self, query: Node, request: dict[str, Any]) -> Mapping[str, Any]:
-        with _explained():
-            answers = self._searcher.aggregate(self._translate(query), {"one": request})
-            answer: Mapping[str, Any] = answers["one"]
-        return answer
 
 
 def _widened(aggregation: Aggregation, factor: int) -> Aggregation:
@@ -190,7 +144,7 @@ class TantivyWriter:
         self._writer = _take_writer(index, definition.segment_bytes)
 
     def remove(self, query: Node) -> None:
-        with _explained():
+        with explained():
             self._writer.delete_documents_by_query(self._translate(query))
 
     def add(self, documents: "pl.DataFrame") -> None:
@@ -205,18 +159,18 @@ class TantivyWriter:
             )
             groups = documents.with_columns(_gaps=gaps).partition_by("_gaps", include_key=False)
         add_json = self._writer.add_json
-        with _explained():
+        with explained():
             for group in groups:
                 present = group.select(column.name for column in group if not column.has_nulls())
                 for line in present.write_ndjson().split("\n")[:-1]:
                     add_json(line)
 
     def commit(self) -> None:
-        with _explained():
+        with explained():
             self._writer.commit()
 
     def close(self) -> None:
-        with _explained():
+        with explained():
             self._writer.wait_merging_threads()
 
 
@@ -240,11 +194,7 @@ def _schema(definition: IndexDefinition) -> tantivy.Schema:
                 builder.add_text_field(name, tokenizer_name="whitespace")
             case FieldKind.TOKENS:
                 builder.add_text_field(name, tokenizer_name="whitespace", index_option="basic")
-            case FieldKind.COUNTED:
-                builder.add_text_field(
-                    name, fast=True, tokenizer_name="whitespace", index_option="basic"
-                )
-            case FieldKind.KEYWORD:
+            case FieldKind.KEYWORD | FieldKind.COUNTED:
                 builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
             case FieldKind.INTEGER | FieldKind.ORDER:
                 builder.add_integer_field(name, indexed=kind is FieldKind.INTEGER, fast=True)
@@ -265,26 +215,4 @@ def _open(path: Path) -> tantivy.Index:
         tantivy.Filter.remove_long(0)
     )
     index.register_tokenizer("no_terms", no_terms.build())
-    index.register_fast_field_tokenizer(
-        "whitespace", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).build()
-    )
     return index
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        # A damaged file can make Rust panic, and that exception has no class to import.
-        if not isinstance(error, ValueError | OSError) and type(error).__name__ != "PanicException":
-            raise
-        if any(
-            sign in str(error).lower()
-            for sign in ("limit was exceeded", "max expansions", "size limit", "states")
-        ):
-            raise TooMuchError from error
-        raise StorageError(
-            f"The index failed: {error}. Nothing in the database is lost. "
-            "Check the free disk space, then run `gazetteer reindex`."
-        ) from error

@@ -6,7 +6,6 @@ from tantivy import FieldType, Occur, Query, Schema
 
 from gazetteer.core.index.index_definition import FieldKind
 from gazetteer.core.query import tree
-from gazetteer.core.query.proximity import arrangements, as_regex, is_literal
 
 #: A set of terms costs a bit for every document, so a few are found sooner one by one.
 _FEW_VALUES = 16
@@ -34,30 +33,10 @@ class Translator:
                 return (Query.const_score_query if constant else Query.boost_query)(
                     self(part), weight
                 )
-            case tree.Row(field):
-                return _either(self.placed(field, placed) for placed in arrangements(node))
-            case tree.Near():
-                return self.near(node)
             case _:
                 return self.leaf(node)
 
-    def near(self, node: tree.Near) -> Query:
-        def apart(gap: int, slop: int = 0) -> Query:
-            placed = [*enumerate(node.first), *enumerate(node.second, len(node.first) + gap)]
-            return self.placed(node.field, placed, slop)
-
-        if len(node.first + node.second) > 2:
-            return _either(apart(gap) for gap in range(node.gap + 1))
-        # Slop reaches both ways, so the second token is put in the middle of its range.
-        reach = node.gap // 2
-        return _either(apart(middle, reach) for middle in {reach, node.gap - reach})
-
-    def placed(self, field: str, placed: list[tuple[int, tree.Slot]], slop: int = 0) -> Query:
-        is_plain = is_literal(tuple(slot for _, slot in placed))
-        build = Query.phrase_query if is_plain else Query.regex_phrase_query
-        return build(self.schema, field, [(place, as_regex(slot)) for place, slot in placed], slop)
-
-    def leaf(self, node: tree.Simple) -> Query:
+    def leaf(self, node: tree.Node) -> Query:
         schema = self.schema
         match node:
             case tree.Term(field, value):
@@ -71,10 +50,6 @@ class Translator:
                 )
             case tree.Prefix(field, start):
                 return Query.regex_query(schema, field, _literal(start) + "(?s:.*)")
-            case tree.Wildcard(field, patterns):
-                return _either(
-                    Query.regex_query(schema, field, as_regex((pattern,))) for pattern in patterns
-                )
             case tree.Phrase(field, tokens, prefix=True):
                 # `phrase_prefix_query` silently keeps only the first 50 completions.
                 return Query.regex_phrase_query(
@@ -91,6 +66,8 @@ class Translator:
                     FieldType.Float if self.fields[field] is FieldKind.FLOAT else FieldType.Integer
                 )
                 return Query.range_query(schema, field, kind, low, high)
+            case _:
+                raise TypeError(f"A ranked index cannot match {node}")
 
     def conjunction(
         self, parts: tuple[tree.Node, ...], optional: tuple[tree.Node, ...] = ()

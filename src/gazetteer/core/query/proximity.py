@@ -1,4 +1,6 @@
-"""Patterns of tokens, in a row or near each other: what both engines need to know of them."""
+"""Patterns of tokens, in a row or near each other: how they are asked for, and how they
+may stand.
+"""
 
 from collections.abc import Iterator
 from itertools import product
@@ -16,7 +18,7 @@ from gazetteer.core.query.tree import (
 )
 
 MAX_DISTANCE = 100
-#: Tantivy's slop is exact for two tokens only, so longer rows are sought in each arrangement.
+#: OpenSearch seeks a row of patterns in each arrangement, and the columns try as many at worst.
 _MOST_ARRANGEMENTS = 5000
 _MOST_ARRANGEMENTS_OF_PATTERNS = 200
 
@@ -30,7 +32,7 @@ def is_literal(slots: tuple[Slot, ...]) -> bool:
 
 
 def as_regex(slot: Slot) -> str:
-    """Tokens hold only letters, digits and marks, so both engines read this alike."""
+    """Tokens hold only letters, digits and marks, so nothing needs escaping."""
     return "|".join(slot).replace("?", ".").replace("*", ".*")
 
 

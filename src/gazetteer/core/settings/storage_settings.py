@@ -25,7 +25,7 @@ class StorageSettings(Section):
         None,
         description="An OpenSearch URL, as `https://user:password@host:9200/prefix`. "
         "Index names start with the "
-        "prefix (default: `gazetteer`). Unset: Tantivy in the home.",
+        "prefix (default: `gazetteer`). Unset: files in the home.",
     )
     index_ca_file: Path | None = Field(
         None, description="The certificates that OpenSearch's own is checked against."

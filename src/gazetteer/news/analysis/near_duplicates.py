@@ -4,16 +4,14 @@ Memory grows only with their number.
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
+import numpy as np
 import polars as pl
 
 from gazetteer.core.text.word_columns import spaced_tokens, spaced_words
 
-if TYPE_CHECKING:
-    import numpy as np
-
-_Rows: TypeAlias = "np.ndarray[Any, Any]"
+_Rows: TypeAlias = np.ndarray[Any, Any]
 
 #: The share of their words that two headlines must have in common.
 LIKENESS = 0.7
@@ -22,18 +20,17 @@ FEWEST_WORDS = 4
 DAYS_APART = 3
 # MinHash proposes the pairs to compare: 14 bands of 3 hashes propose 99.7% of those at 0.7.
 _BANDS, _HASHES_PER_BAND = 14, 3
-_PAIRS_AT_ONCE = _HEADLINES_AT_ONCE = 50_000
+_PAIRS_AT_ONCE = 50_000
+#: The sieve runs again while it leaves less than this.
+_WORTH_AGAIN = 0.7
 
 
 def group_alike(articles: pl.DataFrame) -> pl.DataFrame:
-    """Takes `id`, `day` and `headline`, oldest first.
+    """Takes `id`, `day` and `wording`, oldest first.
 
     Gives each `id` that repeats an earlier one, and that `first`.
     """
-    headlines = pl.concat(
-        map(_hashed_words, [articles.clear(), *articles.iter_slices(_HEADLINES_AT_ONCE)]),
-        rechunk=True,
-    )
+    headlines = possible_copies(articles)
     days = headlines["day"].to_list()
     firsts: dict[int, int] = {}
     for row, *partners in _partners(headlines):
@@ -51,13 +48,39 @@ def group_alike(articles: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame({"id": ids.gather(rows["id"]), "first": ids.gather(rows["first"])})
 
 
-def _hashed_words(articles: pl.DataFrame) -> pl.DataFrame:
-    tokens = spaced_tokens(spaced_words(articles["headline"])).str.split(" ").list.unique()
-    return (
-        articles.select("id", "day", tokens=tokens)
-        .filter(pl.col("day").is_not_null(), pl.col("tokens").list.len() >= FEWEST_WORDS)
-        .with_columns(pl.col("tokens").list.eval(pl.element().hash()))
-    )
+def wording_of(headlines: pl.Series) -> pl.Series:
+    """The hashes of each one's distinct words."""
+    tokens = spaced_tokens(spaced_words(headlines)).str.split(" ").list.unique()
+    return tokens.list.eval(pl.element().hash())
+
+
+def possible_copies(articles: pl.DataFrame) -> pl.DataFrame:
+    """Without those that cannot resemble another, since too many of their words stand in no other
+    headline of those days. Takes `day` and `wording`.
+    """
+    is_long = pl.col("wording").list.len() >= FEWEST_WORDS
+    articles = articles.filter(pl.col("day").is_not_null(), is_long)
+    if articles.is_empty():
+        return articles
+    lengths = articles["wording"].list.len().to_numpy()
+    days = articles["day"].to_numpy() - articles["day"].min()
+    # A key is a word, its day and its row. Words whose hashes are cut alike only let more through.
+    row_bits, day_bits = articles.height.bit_length(), int(days.max() + DAYS_APART).bit_length()
+    keys = articles["wording"].explode().to_numpy().view(np.int64) << (day_bits + row_bits)
+    keys |= np.repeat(days << row_bits | np.arange(articles.height), lengths)
+    keys.sort()
+    rows, places = keys & (2**row_bits - 1), keys >> row_bits
+    left = articles.height
+    while True:
+        is_near = np.diff(places) <= DAYS_APART
+        is_shared = np.append(is_near, False) | np.append(False, is_near)
+        rows, places = rows[is_shared], places[is_shared]
+        is_possible = np.bincount(rows, minlength=articles.height) / lengths >= LIKENESS
+        before, left = left, np.count_nonzero(is_possible)
+        if not 0 < left < _WORTH_AGAIN * before:
+            return articles.filter(is_possible)
+        is_kept = is_possible[rows]
+        rows, places = rows[is_kept], places[is_kept]
 
 
 def _partners(headlines: pl.DataFrame) -> Iterator[tuple[int, int, int]]:
@@ -65,12 +88,10 @@ def _partners(headlines: pl.DataFrame) -> Iterator[tuple[int, int, int]]:
 
     No other pair is kept.
     """
-    import numpy as np
-
     if headlines.is_empty():
         return iter(())
     earliest, latest = np.full(headlines.height, headlines.height), np.full(headlines.height, -1)
-    words = _Words(headlines["tokens"])
+    words = _Words(headlines["wording"])
     for later, earlier in _proposed_pairs(words, headlines["day"].to_numpy()):
         is_new = (earlier < earliest[later]) | (earlier > latest[later])
         later, earlier = words.alike(later[is_new], earlier[is_new])
@@ -84,8 +105,6 @@ class _Words:
     """The hashes of each headline's distinct words."""
 
     def __init__(self, tokens: pl.Series) -> None:
-        import numpy as np
-
         self.tokens = tokens
         self.hashes = tokens.explode().to_numpy()
         self.lengths = tokens.list.len().to_numpy().astype(np.int64)
@@ -93,8 +112,6 @@ class _Words:
         self._bits = np.bitwise_or.reduceat(np.uint64(1) << (self.hashes % 64), self.starts)
 
     def alike(self, later: _Rows, earlier: _Rows) -> tuple[_Rows, _Rows]:
-        import numpy as np
-
         # A bit that only one of them has is a word that only one has, which rules out most pairs at
         # no cost.
         unshared = np.bitwise_count(self._bits[later] ^ self._bits[earlier])
@@ -113,8 +130,6 @@ class _Words:
 
 def _proposed_pairs(words: _Words, days: _Rows) -> Iterator[tuple[_Rows, _Rows]]:
     """Later rows and earlier ones. Within one part, no later row is repeated."""
-    import numpy as np
-
     multipliers = (
         np.random.default_rng(0).integers(2**63, size=(_BANDS, _HASHES_PER_BAND), dtype=np.uint64)
         * 2

@@ -3,17 +3,12 @@
 import polars as pl
 
 from gazetteer.news.analysis.near_duplicates import group_alike
-from gazetteer.news.dates import stamps
 
-_STAMP = pl.col("stamp")
-#: Times can be compared only within one kind. Midnight is how many sites write a day without a
-#: time.
-CLOCK = pl.when(_STAMP % stamps.DAY >= stamps.ZONES).then(_STAMP % stamps.ZONES != stamps.NO_ZONE)
-_CLOCKS = (None, False, True)
+_CLOCKS = (None, 0, 1)
 
 
 def mark_copies(articles: pl.DataFrame) -> pl.DataFrame:
-    """Takes `id`, `outlet_id`, `day`, `time`, `stamp` and `headline`.
+    """Takes `id`, `outlet_id`, `day`, `time`, `clock` and `wording`.
 
     Gives the members of each group that spans several outlets, the original and then the rest by
     time: id, outlet_id, day, first (which names the group), is_copy, and is_certain (that the
@@ -21,7 +16,7 @@ def mark_copies(articles: pl.DataFrame) -> pl.DataFrame:
     """
     articles = articles.sort("time", "id")
     members = (
-        articles.drop("headline")
+        articles.drop("wording")
         .join(group_alike(articles), on="id", how="left", maintain_order="left")
         .with_columns(first=pl.coalesce("first", "id"))
         .filter(pl.col("outlet_id").n_unique().over("first") > 1)
@@ -58,8 +53,8 @@ def is_preceded(group: str, margin_seconds: int = 0) -> pl.Expr:
     return pl.any_horizontal(_is_preceded_by(clock, group, margin_seconds) for clock in _CLOCKS)
 
 
-def _is_preceded_by(clock: bool | None, group: str, margin_seconds: int) -> pl.Expr:
-    is_theirs = CLOCK.eq_missing(clock)
+def _is_preceded_by(clock: int | None, group: str, margin_seconds: int) -> pl.Expr:
+    is_theirs = pl.col("clock").eq_missing(clock)
     by_day, by_time = (
         pl.col(name) > pl.col(name).filter(is_theirs).min().over(group) + margin
         for name, margin in (("day", 0), ("time", margin_seconds))

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from gazetteer.news.analysis.originals import CLOCK, is_preceded, mark_copies
+from gazetteer.news.analysis.near_duplicates import wording_of
+from gazetteer.news.analysis.originals import is_preceded, mark_copies
 
 #: Clocks and publishing systems differ by this much, so a smaller lead shows nothing.
 _TIE_SECONDS = 60
@@ -19,11 +20,12 @@ def first_reports(reports: pl.DataFrame) -> pl.DataFrame:
     `lag_minutes` is a follower's, where both dates have comparable times.
     `kind` is copy if another outlet ran its headline, rewrite for other later reports, or original.
     """
-    copies = mark_copies(reports.select("id", "outlet_id", "day", "time", "stamp", "headline"))
+    wording = wording_of(reports["headline"])
+    copies = mark_copies(reports.select("id", "outlet_id", "day", "time", "clock", wording=wording))
     firsts = reports.unique(["story", "outlet_id"], keep="first", maintain_order=True)
     # A time of last change says only that the article was out by then.
     timed = firsts.filter(pl.col("date_source") != "lastmod")
-    timed = timed.with_columns(is_later=is_preceded("story", _TIE_SECONDS), clock=CLOCK)
+    timed = timed.with_columns(is_later=is_preceded("story", _TIE_SECONDS))
     is_earliest = ~pl.col("is_later")
     is_clear = (is_earliest.sum().over("story") == 1) & (pl.len().over("story") > 1)
     role = pl.when(is_earliest).then(pl.lit("first")).otherwise(pl.lit("follower"))

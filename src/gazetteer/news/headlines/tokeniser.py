@@ -10,7 +10,7 @@ from gazetteer.core.text.word_columns import (
     spaced_tokens,
     spaced_words,
 )
-from gazetteer.news.headlines.word_matching import SPELLED_OUT, UNTITLED
+from gazetteer.news.headlines.word_matching import SPELLED_OUT
 from gazetteer.news.urls.normalisation import decode, each, where, without_place_names
 
 MAX_WORD_LENGTH = 40
@@ -56,7 +56,7 @@ def add_words(articles: pl.DataFrame) -> pl.DataFrame:
             umlauts=nothing,
             words="_slug",
             accented=nothing,
-            unaccented=pl.lit(UNTITLED),
+            unaccented=nothing,
         )
     else:
         frame = _with_headlines(frame)
@@ -105,9 +105,7 @@ def _with_headlines(frame: pl.DataFrame) -> pl.DataFrame:
     )
     return frame.with_columns(
         words=pl.when(is_titled).then("_counted").otherwise("_slug"),
-        unaccented=pl.when(is_titled)
-        .then(pl.col("_capitals") + " " + only_in_url)
-        .otherwise(pl.lit(UNTITLED)),
+        unaccented=pl.when(is_titled).then(pl.col("_capitals") + " " + only_in_url),
     ).drop("_counted", "_capitals")
 
 

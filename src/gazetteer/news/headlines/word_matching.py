@@ -16,12 +16,13 @@ from gazetteer.core.query.tree import (
     Everything,
     Near,
     Node,
+    Not,
     Slot,
-    Term,
     all_of,
     any_of,
 )
 from gazetteer.core.text.word_rules import accented_words, exact_tokens, fold, tokens
+from gazetteer.news.headlines.holdings import having
 
 #: The index's fields for the places in which words are sought.
 TITLE, URL, BODY, KEYWORDS = "title", "url", "body", "keywords"
@@ -32,9 +33,6 @@ UMLAUTS = "umlauts"
 EXACT = {TITLE: "exact_title", BODY: "exact_body"}
 #: How URLs spell these letters in German and the Nordic languages.
 SPELLED_OUT = {"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"}
-#: Stands in the field `unaccented` of an article that has no headline, since no word of a URL can
-#: show accents.
-UNTITLED = "-"
 #: In a word this long, an added or missing `e` is an umlaut's spelling and not another word (as in
 #: poet and pot).
 _LONG_WORD = 8
@@ -156,7 +154,8 @@ def _accented_readings(text: str) -> Iterator[Interpretation]:
     """
     plain, spelled_out = _slots(tokens(text)), _slots(tokens(spell_out(text)))
     accents = all_of(_spellings(word.translate(_AS_WILDCARDS)) for word in accented_words(text))
-    yield Interpretation(plain, any_of([accents, Term("unaccented", UNTITLED)]), (TITLE, URL))
+    # No word of a URL can show accents.
+    yield Interpretation(plain, any_of([accents, Not(having("title"))]), (TITLE, URL))
     yield Interpretation(plain, accents, (BODY,))
     yield Interpretation(plain, fields=(KEYWORDS,))
     if spelled_out != plain:

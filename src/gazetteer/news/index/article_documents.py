@@ -8,6 +8,7 @@ from gazetteer.core.db.dataframes import read_frame
 from gazetteer.core.text.compounds import COMPOUNDING, SHORTEST_COMPOUND
 from gazetteer.core.text.word_columns import exact_tokens, spaced_tokens, spaced_words
 from gazetteer.news.db_schema import articles, later_headlines, pages
+from gazetteer.news.headlines.holdings import BITS, NO_LANGUAGE, NON_LATIN_URL
 from gazetteer.news.headlines.tokeniser import accents_of, add_words
 from gazetteer.news.index.article_frames import (
     among_span,
@@ -15,7 +16,7 @@ from gazetteer.news.index.article_frames import (
     read_headlines,
     with_stories,
 )
-from gazetteer.news.index.article_index import NO_LANGUAGE, NO_STORY, NON_LATIN_URL
+from gazetteer.news.index.article_index import NO_STORY
 
 _LONGEST_COMPOUND = 64
 _NOTHING = pl.lit(None, pl.String)
@@ -30,17 +31,24 @@ def documents(connection: Connection, condition: ColumnElement[bool]) -> pl.Data
     changed_ids = select(changed).where(among_span(connection, changed, frame["id"]))
     return frame.select(
         "id", "keywords", "umlauts", "exact_title", "body", "exact_body", "accented", "unaccented",
-        "outlet", "day", "time", "language", "date_source",
+        "words", "outlet", "day", "time", "clock", "language", "date_source",
         title="title_tokens",
         url="url_tokens",
         lot=pl.col("id") % 2**31 * 2654435761 % 2**32 // 2**22,
-        words=pl.col("words").list.join(" "),
+        wording=_wording(frame),
         long_words=_long_words(frame),
         has=_holdings(list(connection.scalars(changed_ids))),
         story=pl.col("story").fill_null(NO_STORY.value),
         no_slug=pl.when(~pl.col("has_slug")).then(1),
         partial=pl.when("partial").then(1),
     )  # fmt: skip
+
+
+def _wording(frame: pl.DataFrame) -> pl.Series:
+    places = (frame["unlabelled"] != frame["headline"]).arg_true()
+    shorter = spaced_tokens(spaced_words(frame["unlabelled"].gather(places)))
+    tokens = frame["title_tokens"].clone().scatter(places, shorter)
+    return tokens.set(frame["headline"].is_null(), None).replace("", None).str.split(" ")
 
 
 def _keywords(connection: Connection, ids: pl.Series) -> pl.DataFrame:
@@ -98,8 +106,9 @@ def _holdings(changed_ids: list[int]) -> pl.Expr:
         "text": pl.col("body") != "",
         "keywords": pl.col("keywords").is_not_null(),
         "changed_headline": pl.col("id").is_in(changed_ids),
-        NO_LANGUAGE.value: pl.col("language").is_null(),
-        NON_LATIN_URL.value: pl.col("url_tokens").str.contains(r"[^\x00-\u024f]"),
+        NO_LANGUAGE: pl.col("language").is_null(),
+        NON_LATIN_URL: pl.col("url_tokens").str.contains(r"[^\x00-\u024f]"),
     }
-    held = (pl.when(condition).then(pl.lit(name)) for name, condition in conditions.items())
-    return pl.concat_str(held, separator=" ", ignore_nulls=True)
+    return pl.sum_horizontal(
+        holds.cast(pl.Int64) * BITS[name] for name, holds in conditions.items()
+    )

@@ -24,6 +24,9 @@ from gazetteer.news.index.article_lookup import PUBLISHED, load_brands
 HAS_ENDING = f"(?:{SEPARATOR}).{{1,{MAX_ENDING_LENGTH}}}$"
 _STAMP = pl.col("stamp")
 _ZONE = _STAMP % stamps.ZONES
+#: Times can be compared only within one kind: 1 with a zone, and 0 without. Midnight is how many
+#: sites write a day without a time, which has no kind.
+_CLOCK = pl.when(_STAMP % stamps.DAY >= stamps.ZONES).then(_ZONE != stamps.NO_ZONE).cast(pl.Int64)
 
 
 def article_frame(connection: Connection, condition: ColumnElement[bool]) -> pl.DataFrame:
@@ -131,6 +134,7 @@ def read_headlines(
         headline=headlines,
         unlabelled=without_labels(connection, frame["outlet"], headlines),
         day=_STAMP // stamps.DAY,
+        clock=_CLOCK,
         time=_STAMP // stamps.ZONES + to_utc.otherwise((stamps.UTC - _ZONE) * 60),
     )
 

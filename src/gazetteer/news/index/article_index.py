@@ -1,12 +1,12 @@
 """The index of articles. Importing this loads no Polars."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from sqlalchemy import Connection
 from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core.home import Home
-from gazetteer.core.index.engine_protocol import Searcher
+from gazetteer.core.index.engine_protocol import UnrankedSearcher
 from gazetteer.core.index.index_definition import FieldKind, IndexDefinition
 from gazetteer.core.index.indexer import index_version, open_index
 from gazetteer.core.query.tree import Term
@@ -23,11 +23,7 @@ PLACE_OF_FIELD = {
     **dict.fromkeys((BODY, EXACT[BODY]), "text"),
     KEYWORDS: "keywords",
 }
-#: The places in which an article has words, and whether its headline has changed.
-HOLDINGS = ("title", "url", "text", "keywords", "changed_headline")
-NO_LANGUAGE = Term("has", "no_language")
 NO_STORY = Term("story", 0)
-NON_LATIN_URL = Term("has", "non_latin_url")
 
 
 def _documents(connection: Connection, condition: ColumnElement[bool]) -> "pl.DataFrame":
@@ -38,22 +34,26 @@ def _documents(connection: Connection, condition: ColumnElement[bool]) -> "pl.Da
 
 ARTICLES = IndexDefinition(
     name="articles",
-    version=4,
+    version=5,
     fields={
         # Ask these through `word_matching`.
-        **dict.fromkeys(PLACE_OF_FIELD, FieldKind.TEXT),
+        **{field: FieldKind.TEXT for field in PLACE_OF_FIELD if field != UMLAUTS},
+        UMLAUTS: FieldKind.TOKENS,
         # The words of both that have accents, or a capital vowel that may have lost one.
-        "accented": FieldKind.TEXT,
+        "accented": FieldKind.TOKENS,
         # Those that cannot show accents: in capitals, or in the URL alone.
-        "unaccented": FieldKind.TEXT,
+        "unaccented": FieldKind.TOKENS,
         "words": FieldKind.COUNTED,
+        # Every token of the headline without its outlet's labels, by which copies are found.
+        "wording": FieldKind.COUNTED,
         # Words that may be compounds, in lower case, in the languages that have them.
-        "long_words": FieldKind.COUNTED,
-        "has": FieldKind.TEXT,  # any of HOLDINGS, and the values of the two terms above
+        "long_words": FieldKind.TOKENS,
+        "has": FieldKind.INTEGER,  # see `holdings`
         "outlet": FieldKind.INTEGER,
         # Days since 1970 on the outlet's own calendar; missing if undated.
         "day": FieldKind.INTEGER,
         "time": FieldKind.ORDER,  # Unix seconds; a date alone counts as noon UTC
+        "clock": FieldKind.INTEGER,  # the kind of `time`: see `article_frames`
         "language": FieldKind.KEYWORD,
         "date_source": FieldKind.KEYWORD,
         # 0 to 1023, spread evenly, so that a range of lots is a fair sample.
@@ -68,11 +68,11 @@ ARTICLES = IndexDefinition(
 )
 
 
-def open_articles(home: Home) -> tuple[Searcher, str]:
+def open_articles(home: Home) -> tuple[UnrankedSearcher, str]:
     """The index and its version, which keys caches and so must be that of this very view."""
     version = index_version(home, ARTICLES)
     while True:
         searcher = open_index(home, ARTICLES)
         before, version = version, index_version(home, ARTICLES)
         if version == before:
-            return searcher, version
+            return cast(UnrankedSearcher, searcher), version

@@ -5,11 +5,13 @@ import threading
 import polars as pl
 
 from gazetteer.core.errors import InputError
-from gazetteer.core.query.tree import Range
+from gazetteer.core.query.tree import Not, Range
 from gazetteer.core.workers.sandbox import explain
+from gazetteer.news.analysis.near_duplicates import possible_copies
 from gazetteer.news.analysis.originals import mark_copies
+from gazetteer.news.headlines.holdings import having
 from gazetteer.news.search.selection import Selection
-from gazetteer.news.search.topic_headlines import MAX_ARTICLES, headlines_of
+from gazetteer.news.search.topic_headlines import MAX_ARTICLES
 
 #: More headlines than this are compared in a worker, one request at a time, so that they cannot
 #: exhaust the server.
@@ -31,15 +33,21 @@ def find_copies(selection: Selection) -> pl.DataFrame:
 
 
 def _members(dated: Selection) -> pl.DataFrame:
-    if dated.total <= _MANY:
-        return mark_copies(headlines_of(dated))
+    titled = _read(dated.narrowed(having("title")), "wording")
+    untitled = _read(dated.narrowed(Not(having("title"))), "words")
+    candidates = possible_copies(pl.concat([titled, untitled]))
+    if candidates.height <= _MANY:
+        return mark_copies(candidates)
     with _one_at_a_time:
-        task = dated.home.executor("views").submit(
-            mark_copies, headlines_of(dated), timeout=_WORKER_SECONDS
-        )
+        task = dated.home.executor("views").submit(mark_copies, candidates, timeout=_WORKER_SECONDS)
         try:
             return task.result()
         except Exception as error:
             raise InputError(
                 f"Copies could not be sought. {explain(error)} Narrow the query or the period."
             ) from error
+
+
+def _read(selection: Selection, wording: str) -> pl.DataFrame:
+    frame = selection.searcher.read(selection.matches, ["outlet", "day", "time", "clock", wording])
+    return frame.rename({"outlet": "outlet_id", wording: "wording"})

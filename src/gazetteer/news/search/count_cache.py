@@ -3,42 +3,16 @@
 import hashlib
 import json
 import secrets
-import threading
 import time
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from gazetteer.core.home import Home
 
 T = TypeVar("T")
 _WORTH_A_FILE_SECONDS = 0.05
 _MOST_FILES = 200
-
-
-class Cache:
-    """Drops what was used least recently.
-
-    Threads that ask for one key wait for a single computation.
-    """
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._slots: OrderedDict[Hashable, tuple[threading.Lock, list[Any]]] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        with self._lock:
-            computing, values = self._slots.setdefault(key, (threading.Lock(), []))
-            self._slots.move_to_end(key)
-            if len(self._slots) > self._size:
-                self._slots.popitem(last=False)
-        with computing:
-            if not values:
-                values.append(compute())
-        value: T = values[0]
-        return value
 
 
 def kept_on_disk(home: Home, version: str, question: str, compute: Callable[[], T]) -> T:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import regex
 
-from gazetteer.core.query.tree import NOTHING, And, Node, Not, Or, Term, all_of, any_of
-from gazetteer.news.index.article_index import NON_LATIN_URL, PLACE_OF_FIELD
+from gazetteer.core.query.tree import NOTHING, And, Node, Not, Or, all_of, any_of
+from gazetteer.news.headlines.holdings import NON_LATIN_URL, having
+from gazetteer.news.index.article_index import PLACE_OF_FIELD
 from gazetteer.news.search.query_compiler import is_filter, named_words
 
 _NON_LATIN = regex.compile(r"[^\P{L}\p{Latin}]")
@@ -19,7 +20,7 @@ def only_in(node: Node, *places: str) -> Node:
     field = getattr(node, "field", "")
     if field == "words":
         # The counted words are the headline's, or else the URL's.
-        has_title = Term("has", "title")
+        has_title = having("title")
         counted_in: dict[str, Node] = {"title": has_title, "url": Not(has_title)}
         return And((node, any_of(counted_in[place] for place in places if place in counted_in)))
     return NOTHING if field in PLACE_OF_FIELD and PLACE_OF_FIELD[field] not in places else node
@@ -35,7 +36,7 @@ def matched_in(topic: Iterable[Node], *places: str) -> Node:
 def could_match(topic: Iterable[Node]) -> Node:
     """The articles that have words in the places where the topic seeks them."""
     needs = sorted({tuple(sorted(_needed(part))) for part in topic})
-    return all_of(any_of(Term("has", place) for place in places) for places in needs if places)
+    return all_of(any_of(having(place) for place in places) for places in needs if places)
 
 
 def _needed(node: Node) -> set[str]:
@@ -49,7 +50,7 @@ def _needed(node: Node) -> set[str]:
     places = {"title", "url"} if field == "words" else {PLACE_OF_FIELD.get(field, "")} - {""}
     # A transliterated slug cannot match a word in another script.
     if "url" in places and any(map(_NON_LATIN.search, named_words(node))):
-        return places - {"url"} | {str(NON_LATIN_URL.value)}
+        return places - {"url"} | {NON_LATIN_URL}
     return places
 
 

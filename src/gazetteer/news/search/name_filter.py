@@ -16,6 +16,7 @@ from gazetteer.news.analysis.name_spellings import (
     in_sentence_case,
     known_names,
 )
+from gazetteer.news.headlines.holdings import having
 from gazetteer.news.headlines.word_matching import EXACT, TITLE
 from gazetteer.news.search.selection import Selection
 
@@ -32,7 +33,7 @@ def names_model(home: "Home") -> ModelFiles:
 def with_names(topic: Selection) -> Selection:
     """The part of it in which names are sought."""
     languages = AnyOf("language", tuple(topic.home.settings.names_languages))
-    return topic.narrowed(all_of([languages, Term("has", "title")]))
+    return topic.narrowed(all_of([languages, having("title")]))
 
 
 def names_in(topic: Selection) -> list[KnownName]:

@@ -26,9 +26,10 @@ from gazetteer.core.query.tree import (
 )
 from gazetteer.core.text.word_rules import fold, tokens
 from gazetteer.news.dates.stamps import DATE_SOURCES
+from gazetteer.news.headlines.holdings import HOLDINGS, having
 from gazetteer.news.headlines.iso_codes import language_code
 from gazetteer.news.headlines.word_matching import TITLE, URL, match_text, spell_out
-from gazetteer.news.index.article_index import HOLDINGS, PLACE_OF_FIELD
+from gazetteer.news.index.article_index import PLACE_OF_FIELD
 from gazetteer.news.search.controls import Search
 from gazetteer.news.search.foreign_syntax import check_words
 from gazetteer.news.search.media_cloud_fields import MEDIA_CLOUD_FILTERS, media_cloud_filter
@@ -287,7 +288,7 @@ def counted_as(form: str) -> Node:
     """The articles behind a word or phrase of a list: by their headline, or else by their URL."""
     if " " not in form:
         return Term("words", form)
-    in_url = And((match_tokens(URL, tokens(form)), Not(Term("has", "title"))))
+    in_url = And((match_tokens(URL, tokens(form)), Not(having("title"))))
     return Or((match_tokens(TITLE, tokens(form)), in_url))
 
 
@@ -326,7 +327,7 @@ def _language(text: str) -> Node:
 def _holding(text: str) -> Node:
     if text not in HOLDINGS:
         raise InputError(f"An article can have: {', '.join(HOLDINGS)}.")
-    return Term("has", text)
+    return having(text)
 
 
 def _date_source(text: str) -> Node:

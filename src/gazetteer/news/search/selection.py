@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from gazetteer.core.home import Home
 from gazetteer.core.index.aggregations import Aggregation, Bucket, Span, Top
-from gazetteer.core.index.engine_protocol import ByField, Searcher
+from gazetteer.core.index.engine_protocol import ByField, UnrankedSearcher
 from gazetteer.core.query.tree import AnyOf, Everything, Node, Not, Range, Term, all_of, any_of
+from gazetteer.core.recent_results import Cache
 from gazetteer.news.index.article_lookup import Article, read_articles
 from gazetteer.news.search.controls import Unit
-from gazetteer.news.search.count_cache import Cache, kept_on_disk
+from gazetteer.news.search.count_cache import kept_on_disk
 from gazetteer.news.search.outlet_filters import Directory, among_outlets
 from gazetteer.news.search.periods import Periods
 from gazetteer.news.search.query_compiler import (
@@ -29,8 +30,6 @@ T = TypeVar("T")
 
 LOTS = 1024
 _MAIN_SHARE = 0.05
-_FEW_DAYS = 100
-_ENOUGH_TO_GUESS = 8000
 #: Room for outlets that were removed and have not left the index yet.
 _SPARE_OUTLETS = 1000
 #: OpenSearch takes 65,536 values in one clause at most.
@@ -54,7 +53,7 @@ class Resolved(NamedTuple):
 @dataclass(frozen=True)
 class Selection:
     home: Home
-    searcher: Searcher
+    searcher: UnrankedSearcher
     version: str
     directory: Directory
     #: The conditions on words.
@@ -69,13 +68,6 @@ class Selection:
     def dates(self) -> Node:
         if self.since is None and self.until is None:
             return Everything()
-        # A range reads the day of every article; a few days are looked up sooner one by one.
-        if (
-            self.since is not None
-            and self.until is not None
-            and self.until - self.since < _FEW_DAYS
-        ):
-            return AnyOf("day", tuple(range(self.since, self.until + 1)))
         return Range("day", self.since, self.until)
 
     @property
@@ -138,8 +130,8 @@ class Selection:
         return selection
 
     def only_outlets(self, kept: Collection[int]) -> "Selection":
-        """The index reads through every article of the outlets named, so this names the fewer:
-        those in or out.
+        """This names the fewer, those in or those out, since OpenSearch reads all
+        their articles.
         """
         dropped = self.directory.outlets.keys() - kept
         if len(kept) < len(dropped):
@@ -176,11 +168,7 @@ class Selection:
         return self.searcher.aggregate(self.matches, {"counts": aggregation})["counts"]
 
     def top_words(self, size: int) -> list[Bucket]:
-        if not size:
-            return []
-        is_many = self.total > 6 * _ENOUGH_TO_GUESS
-        sample = fair_part(max(_ENOUGH_TO_GUESS, self.total / 16), self.total) if is_many else None
-        return self.count_by(Top("words", size, sample=sample))
+        return self.count_by(Top("words", size)) if size else []
 
     def remembered(self, name: Hashable, compute: Callable[[], T]) -> T:
         """For what depends on the matches alone. It is computed again once the index changes."""
@@ -250,7 +238,7 @@ class Selection:
 def fair_part(size: float, total: int) -> Node:
     """About `size` of any `total` articles, whatever their words, outlets and dates."""
     lots = ceil(LOTS * size / max(total, 1))
-    return AnyOf("lot", tuple(range(lots))) if lots < LOTS else Everything()
+    return Range("lot", 0, lots - 1) if lots < LOTS else Everything()
 
 
 def with_ids(ids: list[int]) -> Node:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from gazetteer.core.errors import InputError
 from gazetteer.core.models.model_files import require_model
-from gazetteer.core.query.tree import AnyOf, Node, Term, all_of
+from gazetteer.core.query.tree import AnyOf, Node, all_of
+from gazetteer.news.headlines.holdings import having
 from gazetteer.news.search.selection import Selection, with_ids
 from gazetteer.news.search.topic_headlines import headlines_of
 
@@ -24,7 +25,7 @@ _EDGES = (-0.2, 0.35)
 
 def with_tone(topic: Selection) -> Selection:
     """The part of it whose tone can be told."""
-    return topic.narrowed(all_of([AnyOf("language", LANGUAGES), Term("has", "title")]))
+    return topic.narrowed(all_of([AnyOf("language", LANGUAGES), having("title")]))
 
 
 def by_tone(readable: Selection) -> dict[str, list[int]]:

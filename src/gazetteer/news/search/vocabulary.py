@@ -11,9 +11,8 @@ from sqlalchemy import select
 from gazetteer.core.errors import TooMuchError
 from gazetteer.core.home import Home
 from gazetteer.core.index.aggregations import MAX_BUCKETS, Top
-from gazetteer.core.index.engine_protocol import Searcher
+from gazetteer.core.index.engine_protocol import UnrankedSearcher
 from gazetteer.core.query.tree import (
-    NOTHING,
     Everything,
     Not,
     Prefix,
@@ -21,10 +20,12 @@ from gazetteer.core.query.tree import (
     all_of,
     any_of,
 )
+from gazetteer.core.recent_results import Cache
 from gazetteer.core.text.compounds import COMPOUNDING, compound_members, holds
 from gazetteer.core.text.word_forms import forms_of, other_spellings
 from gazetteer.core.text.word_rules import fold
 from gazetteer.news.db_schema import spellings
+from gazetteer.news.headlines.holdings import NO_LANGUAGE, having
 from gazetteer.news.headlines.languages import likeliest_language
 from gazetteer.news.headlines.word_matching import (
     ANYWHERE,
@@ -32,8 +33,8 @@ from gazetteer.news.headlines.word_matching import (
     plain_readings,
     spell_out,
 )
-from gazetteer.news.index.article_index import NO_LANGUAGE, open_articles
-from gazetteer.news.search.count_cache import Cache, kept_on_disk
+from gazetteer.news.index.article_index import open_articles
+from gazetteer.news.search.count_cache import kept_on_disk
 
 T = TypeVar("T")
 
@@ -41,7 +42,7 @@ _MOST_LANGUAGES = 300
 #: A rarer language's dictionary is opened only if an article in it has a word that begins alike.
 _RARE_SHARE = 0.02
 _BEGINNING, _TELLING_LETTERS = 4, 5
-#: Tantivy compiles the words of a slot in a phrase into an automaton of limited size.
+#: OpenSearch takes a limited number of clauses, and each word of a slot in a phrase is one.
 _MOST_IN_A_SLOT = 60
 _MOST_COMPOUNDS = MAX_BUCKETS // 2
 _SCRIPTS = {
@@ -59,7 +60,7 @@ _CACHE = Cache(size=256)
 
 
 class Vocabulary:
-    def __init__(self, home: Home, view: tuple[Searcher, str] | None = None) -> None:
+    def __init__(self, home: Home, view: tuple[UnrankedSearcher, str] | None = None) -> None:
         """`view` is the index and its version, where the caller has opened it."""
         self._home = home
         self._searcher, self._version = view or open_articles(home)
@@ -103,7 +104,7 @@ class Vocabulary:
         found = []
         for language in self.languages_for(max(words, key=len)):
             readings = self._alone(words[0], language) if is_alone else self._row(words, language)
-            conditions = [Term("language", language), *[NO_LANGUAGE] * has_unknown]
+            conditions = [Term("language", language), *[having(NO_LANGUAGE)] * has_unknown]
             for reading in readings:
                 found += [
                     reading._replace(condition=all_of([reading.condition, condition]))
@@ -153,11 +154,10 @@ class Vocabulary:
         return [long for long, count in ranked if count]
 
     def _long_words_with(self, letters: str) -> list[str]:
-        top = Top("long_words", _MOST_COMPOUNDS, like=(f"*{letters}*",))
-        found = self._searcher.aggregate(NOTHING, {"top": top})["top"]
+        found = self._searcher.terms_like("long_words", (f"*{letters}*",), _MOST_COMPOUNDS)
         if len(found) == _MOST_COMPOUNDS:
             raise TooMuchError
-        return [bucket.key for bucket in found]
+        return found
 
     def _words_starting(self, start: str) -> list[str]:
         query = select(spellings.c.spelling).where(

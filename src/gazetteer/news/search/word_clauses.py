@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from gazetteer.core.errors import InputError
 from gazetteer.core.query.proximity import has_wildcard
 from gazetteer.core.query.query_parser import Clause
-from gazetteer.core.query.tree import Everything, Fuzzy, Node, Term, all_of, any_of
+from gazetteer.core.query.tree import Everything, Fuzzy, Node, all_of, any_of
 from gazetteer.core.text.word_rules import exact_tokens, tokens
+from gazetteer.news.headlines.holdings import having
 from gazetteer.news.headlines.word_matching import (
     ANYWHERE,
     BODY,
@@ -53,7 +54,7 @@ class WordClauses:
     def meaning(self, clause: Clause) -> Node | None:
         places, text = places_of(clause), pattern_of(clause)
         if text == "*":
-            return Everything() if places == ANYWHERE else Term("has", PLACE_OF_FIELD[places[0]])
+            return Everything() if places == ANYWHERE else having(PLACE_OF_FIELD[places[0]])
         if is_address(clause):
             return self._at_address(clause)
         if is_similar(clause):

@@ -31,7 +31,7 @@ def _report_frame(connection: Connection, condition: ColumnElement[bool]) -> pl.
     slugs = add_words(frame.with_columns(headline=nothing, unlabelled=nothing))
     frame = add_words(frame).join(slugs.select("id", slug="words"), on="id")
     return frame.select(
-        "id", "story", "day", "time", "stamp", "date_source", "language", "words", "slug",
+        "id", "story", "day", "time", "stamp", "clock", "date_source", "language", "words", "slug",
         outlet_id="outlet",
         has_title=pl.col("headline").is_not_null(),
         headline=pl.coalesce("unlabelled", pl.col("words").list.join(" ")),

@@ -9,7 +9,6 @@ from pydantic import Field
 
 from gazetteer.core.base_model import Model
 from gazetteer.core.home import Home
-from gazetteer.core.query.tree import AnyOf
 from gazetteer.core.text.formatting import percent, plural
 from gazetteer.core.text.terminal import table
 from gazetteer.news.analysis.log_odds import SIGNIFICANT, log_odds_score
@@ -21,13 +20,13 @@ from gazetteer.news.search.controls import Search, as_search
 from gazetteer.news.search.execute import select
 from gazetteer.news.search.other_side import other_side
 from gazetteer.news.search.query_compiler import both
-from gazetteer.news.search.selection import Selection, fair_part, share
+from gazetteer.news.search.selection import share
 
 Against = Annotated[
     str, Field(description="Such as date:2019 or country:FR. Default: the rest of coverage.")
 ]
 _CANDIDATES = 1000
-_LARGE, _SPARE = 300_000, 50
+_SPARE = 50
 
 
 class DistinctiveWord(Model):
@@ -78,10 +77,7 @@ def distinctive_words(
     words = unasked_words(ours, _CANDIDATES)
     other_words = unasked_words(theirs, _CANDIDATES) if against.strip() else {}
     counts = words | counts_of(ours, other_words.keys() - words.keys())
-    if other_words or theirs.total <= _LARGE:
-        other_counts = other_words | counts_of(theirs, words.keys() - other_words.keys())
-    else:
-        other_counts = _counts_of_likeliest(ours, theirs, words, 2 * limit + _SPARE)
+    other_counts = other_words | counts_of(theirs, words.keys() - other_words.keys())
     scores = {
         word: log_odds_score(counts[word], ours.total, other_counts[word], theirs.total)
         for word in other_counts
@@ -125,24 +121,6 @@ def _described(
         forms=list(group.forms),
         query=group.query,
     )
-
-
-def _counts_of_likeliest(
-    ours: Selection, rest: Selection, words: dict[str, int], size: int
-) -> dict[str, int]:
-    """A sample of a large rest shows which words can rank.
-
-    Those are rare in it, and so are quick to count exactly.
-    """
-    sample = rest.narrowed(fair_part(_LARGE / 2, rest.total))
-    scale = rest.total / max(sample.total, 1)
-    scores = {
-        word: log_odds_score(words[word], ours.total, round(count * scale), rest.total)
-        for word, count in counts_of(sample, words).items()
-    }
-    likely = [word for word in scores if scores[word] > 1]
-    likeliest = sorted(likely, key=lambda word: -scores[word])[:size]
-    return counts_of(rest.narrowed(AnyOf("words", tuple(likeliest))), likeliest)
 
 
 def _describe(found: DistinctiveWords) -> str:

@@ -1,6 +1,7 @@
 """When a topic was covered, by whom, and in which words."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from math import ceil
 from typing import Annotated
 
@@ -53,8 +54,8 @@ def trend_of(
 ) -> Trend:
     check_page(words)
     with ThreadPoolExecutor(2) as beside:
-        top = beside.submit(word_list, selection, words)
-        report = beside.submit(match_report, selection, search)
+        top = beside.submit(copy_context().run, word_list, selection, words)
+        report = beside.submit(copy_context().run, match_report, selection, search)
         counted = selection.searcher.aggregate(
             selection.matches, {"days": BY_DAY, "outlets": selection.by_outlet}
         )

@@ -1,0 +1,148 @@
+"""A query in terms of numbers, ready to run on any segment."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Protocol
+
+import numpy as np
+
+from gazetteer.core.index.columns.integer_arrays import Array, is_first, look_up
+from gazetteer.core.index.columns.row_sets import RowSet, union, unordered_rows
+from gazetteer.core.index.columns.segment import Column, Segment
+from gazetteer.core.index.columns.term_lookup import entries_of, extents
+from gazetteer.core.time_limit import check_time
+
+#: For a set of rows larger than this fraction, it is quicker to test the whole column.
+_DENSE = 1 / 8
+
+
+class Plan(Protocol):
+    def cost(self, segment: Segment) -> float:
+        """At most how many rows match. The cheapest part of a conjunction narrows the others."""
+
+    def rows(self, segment: Segment, among: RowSet) -> RowSet:
+        """Those of `among` that match."""
+
+
+@dataclass(frozen=True, eq=False)
+class HasTerm:
+    """Any of the terms, which rise, in any of the fields."""
+
+    terms: Array
+    fields: frozenset[str]
+
+    def cost(self, segment: Segment) -> float:
+        return int(extents(segment, self.terms)[1].sum())
+
+    def rows(self, segment: Segment, among: RowSet) -> RowSet:
+        check_time()
+        starts, lengths = extents(segment, self.terms)
+        present = np.count_nonzero(lengths)
+        if not (present and among):
+            return RowSet(segment.size)
+        rows = entries_of(segment, starts, lengths, self.fields, among).rows
+        if present > 1:
+            return unordered_rows(segment.size, rows)
+        return RowSet(segment.size, rows[is_first(rows)].astype(np.int64))
+
+
+@dataclass(frozen=True, eq=False)
+class HasValue:
+    """A column's value lies between `low` and `high`, and is one of `values` if they are given."""
+
+    field: str
+    low: float = -inf
+    high: float = inf
+    #: Rising.
+    values: Array | None = None
+
+    def cost(self, segment: Segment) -> float:
+        first, last, codes = self._codes(segment.column(self.field))
+        if first > last:
+            return 0
+        if self.field == "id":
+            return last - first + 1 if codes is None else len(codes)
+        return segment.size
+
+    def rows(self, segment: Segment, among: RowSet) -> RowSet:
+        column = segment.column(self.field)
+        first, last, codes = self._codes(column)
+        if first > last or not among:
+            return RowSet(segment.size)
+        if self.field == "id":
+            rows = _rows_by_id(column, first, last, codes)
+            return RowSet(segment.size, rows[among.holds(rows)])
+        if len(among) < _DENSE * segment.size:
+            return among.where(_fit(among.pick(column.codes), first, last, codes))
+        is_match = _fit(column.codes, first, last, codes)
+        found = RowSet(segment.size, is_match if among.is_all else is_match & among.mask)
+        return found if len(found) >= _DENSE * segment.size else RowSet(found.size, found.numbers)
+
+    def _codes(self, column: Column) -> tuple[int, int, Array | None]:
+        """The first and last that match, and all that do unless that is all between them."""
+        low, high = max(self.low, column.low), min(self.high, column.high)
+        if low > high:
+            return 1, 0, None
+        shift = 1 - column.low
+        if self.values is None:
+            return int(-(-low // 1)) + shift, int(high // 1) + shift, None
+        first, end = self.values.searchsorted([low, high + 1])
+        codes = self.values[first:end] + shift
+        if not len(codes):
+            return 1, 0, None
+        is_run = codes[-1] - codes[0] + 1 == len(codes)
+        return int(codes[0]), int(codes[-1]), None if is_run else codes
+
+
+def _rows_by_id(ids: Column, first: int, last: int, codes: Array | None) -> Array:
+    if codes is None:
+        bounds = np.array([first - 1, last], ids.codes.dtype)
+        return np.arange(*ids.codes.searchsorted(bounds, "right"))
+    rows, is_present = look_up(ids.codes, codes)
+    return np.asarray(rows[is_present])
+
+
+def _fit(held: Array, first: int, last: int, codes: Array | None) -> Array:
+    if codes is None:
+        return held == first if first == last else (held >= first) & (held <= last)
+    if held.dtype.itemsize > 2:
+        return np.isin(held, codes)
+    table = np.zeros(2 ** (8 * held.dtype.itemsize), bool)
+    table[codes] = True
+    return table[held]
+
+
+@dataclass(frozen=True, eq=False)
+class AllOf:
+    parts: tuple[Plan, ...]
+
+    def cost(self, segment: Segment) -> float:
+        return min((part.cost(segment) for part in self.parts), default=segment.size)
+
+    def rows(self, segment: Segment, among: RowSet) -> RowSet:
+        for part in sorted(self.parts, key=lambda part: part.cost(segment)):
+            if among:
+                among = part.rows(segment, among)
+        return among
+
+
+@dataclass(frozen=True, eq=False)
+class OneOf:
+    parts: tuple[Plan, ...]
+
+    def cost(self, segment: Segment) -> float:
+        return sum(part.cost(segment) for part in self.parts)
+
+    def rows(self, segment: Segment, among: RowSet) -> RowSet:
+        return union(segment.size, [part.rows(segment, among) for part in self.parts])
+
+
+@dataclass(frozen=True, eq=False)
+class NoneOf:
+    part: Plan
+
+    def cost(self, segment: Segment) -> float:
+        return inf
+
+    def rows(self, segment: Segment, among: RowSet) -> RowSet:
+        return among.without(self.part.rows(segment, among))

@@ -1,0 +1,81 @@
+"""Some of a segment's rows: a list of numbers where they are few, and a mask where they
+are many.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from gazetteer.core.index.columns.integer_arrays import EMPTY, Array, look_up
+
+#: To make a mask costs about as much as to search the list for this fraction of all rows.
+_WORTH_A_MASK = 1 / 500
+
+
+class RowSet:
+    def __init__(self, size: int, members: Array = EMPTY) -> None:
+        """`members` are distinct and rising numbers, or a mask of `size` rows."""
+        self.size, self._members = size, members
+        self.is_mask = members.dtype == bool
+        self._count = int(np.count_nonzero(members)) if self.is_mask else len(members)
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def is_all(self) -> bool:
+        return self._count == self.size
+
+    @property
+    def numbers(self) -> Array:
+        return np.flatnonzero(self._members) if self.is_mask else self._members
+
+    @cached_property
+    def mask(self) -> Array:
+        if self.is_mask:
+            return self._members
+        mask = np.zeros(self.size, bool)
+        mask[self._members] = True
+        return mask
+
+    def holds(self, rows: Array) -> Array:
+        if self.is_mask or len(rows) > _WORTH_A_MASK * self.size:
+            return self.mask.take(rows)
+        return look_up(self._members, rows)[1]
+
+    def pick(self, column: Array) -> Array:
+        """Its rows' values."""
+        return column if self.is_all else column[self._members]
+
+    def where(self, is_kept: Array) -> "RowSet":
+        """`is_kept` has an answer for each of its rows."""
+        return RowSet(self.size, is_kept if self.is_all else self.numbers[is_kept])
+
+    def without(self, other: "RowSet") -> "RowSet":
+        if not other:
+            return self
+        if self.is_mask:
+            return RowSet(self.size, self.mask & ~other.mask)
+        return RowSet(self.size, self._members[~other.holds(self._members)])
+
+    def rest(self) -> "RowSet":
+        return RowSet(self.size, ~self.mask)
+
+
+def union(size: int, parts: list[RowSet]) -> RowSet:
+    filled = [part for part in parts if part]
+    if len(filled) < 2:
+        return filled[0] if filled else RowSet(size)
+    if any(part.is_mask for part in filled):
+        return RowSet(size, np.logical_or.reduce([part.mask for part in filled]))
+    return unordered_rows(size, np.concatenate([part.numbers for part in filled]))
+
+
+def unordered_rows(size: int, rows: Array) -> RowSet:
+    """They may repeat."""
+    if len(rows) < size // 32:
+        rising = np.sort(rows.astype(np.uint32)).astype(np.int64)
+        return RowSet(size, rising[np.diff(rising, prepend=-1) > 0])
+    mask = np.zeros(size, bool)
+    mask[rows] = True
+    return RowSet(size, np.flatnonzero(mask))

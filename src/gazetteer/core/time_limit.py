@@ -1,0 +1,17 @@
+"""Ends work whose answer nobody waits for any more."""
+
+from contextvars import ContextVar
+from threading import Event
+
+from gazetteer.core.errors import TooMuchError
+
+#: Whoever starts the work sets the event when its time is up. A thread inherits it with the
+#: context.
+time_is_up: ContextVar[Event | None] = ContextVar("time_is_up", default=None)
+
+
+def check_time() -> None:
+    """Long work calls this between its steps, where it can stop without harm."""
+    event = time_is_up.get()
+    if event is not None and event.is_set():
+        raise TooMuchError
