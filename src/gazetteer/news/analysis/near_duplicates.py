@@ -76,7 +76,7 @@ def possible_copies(articles: pl.DataFrame) -> pl.DataFrame:
         is_shared = np.append(is_near, False) | np.append(False, is_near)
         rows, places = rows[is_shared], places[is_shared]
         is_possible = np.bincount(rows, minlength=articles.height) / lengths >= LIKENESS
-        before, left = left, np.count_nonzero(is_possible)
+        before, left = left, int(is_possible.sum())
         if not 0 < left < _WORTH_AGAIN * before:
             return articles.filter(is_possible)
         is_kept = is_possible[rows]

@@ -14,6 +14,7 @@ from gazetteer.core.index.aggregations import MAX_BUCKETS, Top
 from gazetteer.core.index.engine_protocol import UnrankedSearcher
 from gazetteer.core.query.tree import (
     Everything,
+    Node,
     Not,
     Prefix,
     Term,
@@ -104,7 +105,8 @@ class Vocabulary:
         found = []
         for language in self.languages_for(max(words, key=len)):
             readings = self._alone(words[0], language) if is_alone else self._row(words, language)
-            conditions = [Term("language", language), *[having(NO_LANGUAGE)] * has_unknown]
+            conditions: list[Node] = [Term("language", language)]
+            conditions += [having(NO_LANGUAGE)] * has_unknown
             for reading in readings:
                 found += [
                     reading._replace(condition=all_of([reading.condition, condition]))

@@ -26,7 +26,7 @@ def joined(parts: Iterable[Array]) -> Array:
     return filled[0] if len(filled) == 1 else np.concatenate(filled)
 
 
-def paired(high: Array, low: Array) -> Array:
+def paired(high: Array, low: Array | int) -> Array:
     keys = high.astype(np.int64) << HALF
     keys |= low
     return keys

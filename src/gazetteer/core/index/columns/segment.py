@@ -54,7 +54,7 @@ class Postings(NamedTuple):
 
     def codes(self, places: Array | slice, entries: Array) -> Array:
         """Takes the entries at these places."""
-        codes = entries & (2**CODE_BITS - 1)
+        codes: Array = entries & (2**CODE_BITS - 1)
         if self.placings.shape[1] > 2**CODE_BITS:
             codes |= self.code_rests[places].astype(np.uint32) << CODE_BITS
         return codes

@@ -89,7 +89,7 @@ class SegmentBuilder:
         for place, field in enumerate(layout.tokenised):
             own = lengths[place]
             slots = spans(firsts, own)
-            detail = np.repeat(paired(row_of, np.int64(place << _POSITION_BITS | 1)), own)
+            detail = np.repeat(paired(row_of, place << _POSITION_BITS | 1), own)
             if layout.kinds[field] is FieldKind.TEXT:
                 detail += slots - np.repeat(firsts, own)
             details[slots] = detail
