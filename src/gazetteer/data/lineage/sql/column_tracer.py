@@ -346,7 +346,8 @@ class _Tracer:
 
     def item(self, item: Node, ctes: dict[str, TracedTable], scope: _Scope) -> TracedColumn:
         used = [scope.find(parts) or scope.possible(parts[-1]) for parts in item["columns"]]
-        self.named |= _merged(used).origins
+        for field in used:
+            self.named |= field.origins
         # A quoted word is a name once a schema has shown it to be one.
         name = used[0].name if used and is_checksum(item["name"] or "") else item["name"]
         used += [
@@ -357,7 +358,7 @@ class _Tracer:
         merged = _merged(used)
         # A dotted name may reach into a struct, whose field is no copy of the whole.
         is_whole = is_copy(item) and _names_all_of(item, used)
-        return merged._replace(name=name, computed=merged.computed or not is_whole)
+        return TracedColumn(name, merged.origins, computed=merged.computed or not is_whole)
 
 
 def _names_all_of(item: Node, used: Sequence[TracedColumn]) -> bool:
@@ -377,8 +378,12 @@ def _any_column(relations: Sequence[TracedTable]) -> frozenset[Origin]:
 
 
 def _merged(fields: Sequence[TracedColumn]) -> TracedColumn:
-    origins = frozenset[Origin]().union(*(field.origins for field in fields))
-    return TracedColumn(None, origins, computed=any(field.computed for field in fields))
+    origins: set[Origin] = set()
+    computed = False
+    for field in fields:
+        origins |= field.origins
+        computed = computed or field.computed
+    return TracedColumn(None, frozenset(origins), computed=computed)
 
 
 def _without(fields: Sequence[TracedColumn], names: Sequence[str]) -> list[TracedColumn]:

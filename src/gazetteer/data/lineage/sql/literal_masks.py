@@ -22,7 +22,7 @@ _MAY_NAME_FILES = re.compile(
 )
 _VALUE = r"(?:-?1|'\?\d*'|\$\d+|\?|null|true|false|default)"
 _ROW = rf"\(\s*{_VALUE}(?:\s*,\s*{_VALUE})*+\s*\)"
-_LISTS = re.compile(rf"(?i)\b(?:(in)\s*{_ROW}|(values\s*{_ROW})(?:\s*,\s*{_ROW})++)")
+_LISTS = re.compile(rf"(?i)(?=[iv])\b(?:(in)\s*{_ROW}|(values\s*{_ROW})(?:\s*,\s*{_ROW})++)")
 _UNLOAD = re.compile(r"(?is)^\s*unload\s*\(\s*'((?:[^'\\]|''|\\.)*+)'\s*\)")
 _COMMENTS = r"(?:\s|--[^\n]*\n|/\*.*?\*/)*+"
 ROUTINE = re.compile(
@@ -85,11 +85,12 @@ def mask(text: str, dialect: str) -> Masked:
         text = _NAMED_BY_STRING.sub(r" \1 ", text)
 
     def replace(token: re.Match[str]) -> str:
-        if token.lastgroup == "comment":
+        kind = token.lastgroup
+        if kind == "comment":
             comments.append(token[0])
             return " "
-        if token.lastgroup != "string":
-            return "1" if token.lastgroup == "number" else token[0]
+        if kind != "string":
+            return "1" if kind == "number" else token[0]
         if not numbered:
             return "'?'"
         strings.append(token[0].lstrip("eEnNrR")[1:-1].replace("''", "'"))

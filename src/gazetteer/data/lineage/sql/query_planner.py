@@ -1,7 +1,7 @@
 """Turns sqlglot's tree of a query into a plan, and notes the tables and files that it reads."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from sqlglot import exp
@@ -44,25 +44,6 @@ class Queries:
         self.filters: list[Node] = []
         #: The nodes that have been noted as read, by `id`. Holding them keeps their ids apart.
         self.read_tables: dict[int, exp.Table] = {}
-        #: Where only tables are wanted: the `id` of each node that is or holds a table or a query.
-        self._around_tables: set[int] | None = None
-
-    def note_reads(self, tree: exp.Expr, landmarks: list[exp.Expr]) -> None:
-        """Find a query's tables without planning its columns, which takes a third of the time.
-
-        `landmarks` has every table and query in it.
-        """
-        self._around_tables = set()
-        for landmark in landmarks:
-            node: exp.Expr | None = landmark
-            while node and id(node) not in self._around_tables:
-                self._around_tables.add(id(node))
-                node = node.parent
-        self.query(tree)
-
-    def _wanted(self, nodes: Iterable[exp.Expr]) -> Iterable[exp.Expr]:
-        around = self._around_tables
-        return nodes if around is None else [node for node in nodes if id(node) in around]
 
     def name(self, identifier: Any) -> str:
         """As written, in lower case unless quoted."""
@@ -140,7 +121,7 @@ class Queries:
             self.note_filters(node, "expressions", "from_", "joins", "laterals", "into")
             planned = select(
                 self.sources(node),
-                [self.projection(column) for column in self._wanted(node.expressions)],
+                [self.projection(column) for column in node.expressions],
                 self.filters,
             )
             self.filters = outer
@@ -303,7 +284,7 @@ class Queries:
 
     def note_filters(self, node: exp.Expr, *planned: str) -> None:
         """Every other part of the node chooses, groups or sorts rows."""
-        for child in self._wanted(node.iter_expressions()):
+        for child in node.iter_expressions():
             if child.arg_key not in (*planned, "with_"):
                 self.filters.append(self.item(None, child))
 

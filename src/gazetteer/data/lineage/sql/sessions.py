@@ -5,6 +5,7 @@ through.
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain, tee
 from typing import Any
 
 from gazetteer.core.errors import InputError
@@ -70,10 +71,10 @@ class Sessions:
     def play(self, statements: list[Statement]) -> list[Run]:
         # Exports often list the newest statement first.
         ordered = sorted(statements, key=lambda statement: statement.at)
-        masked = [
-            part for statement in ordered for part in _masked(self._noting_routine(statement))
-        ]
-        self._parser.learn(text for _, _, text in masked)
+        masked, to_learn = tee(
+            chain.from_iterable(map(_masked, map(self._noting_routine, ordered)))
+        )
+        self._parser.learn(text for _, _, text in to_learn)
         bound = [
             step for statement, found, text in masked for step in self._bind(statement, found, text)
         ]

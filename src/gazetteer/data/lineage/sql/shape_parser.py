@@ -3,6 +3,7 @@
 import logging
 import re
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import sqlglot
@@ -12,10 +13,12 @@ from gazetteer.data.lineage.column_plan import BUILT_AT_RUN_TIME, Shape
 from gazetteer.data.lineage.logged_names import digest
 from gazetteer.data.lineage.sql import double_quotes
 from gazetteer.data.lineage.sql.procedural_blocks import BlockPart, is_block, parts_of, without_into
+from gazetteer.data.lineage.sql.query_outlines import outline_of
 from gazetteer.data.lineage.sql.statement_rewrites import FILE_TABLE, NAME, plain
 from gazetteer.data.lineage.sql.statements import plan_statement, steps_of
 
 _LONGEST_KEPT_SQL = 20_000
+_LONGEST_OUTLINE = 5000
 _SELECTS_INTO_TABLES = {"postgres", "redshift", "tsql", "fabric", "duckdb"}
 _DYNAMIC = re.compile(
     r"(?is)(?:insert\b[^;]*?\b)?(?:exec|execute)\s*(?:\(|immediate\b|'|@\w+\s*$|format\s*\("
@@ -104,9 +107,10 @@ def _parse_part(part: BlockPart, whole: MaskedSql, *, is_in_block: bool = False)
     assigns = list(part.assigns)
     if "@" in part.sql:
         assigns += map(str.lower, _ASSIGNMENT.findall(part.sql))
-    shapes = _unfollowed(part.sql, is_in_block and "tsql" not in dialects[:1]) or _parse_sql(
-        part.sql, dialects, whole.wants_result
-    )
+    shapes = _unfollowed(part.sql, is_in_block and "tsql" not in dialects[:1])
+    if not shapes and not whole.wants_result:
+        shapes = _parse_for_tables(part.sql, dialects)
+    shapes = shapes or _parse_sql(part.sql, dialects, whole.wants_result)
     if is_in_block and re.match(r"(?i)use\s", part.sql):
         return [Shape(use=part.sql)]
     if assigns and not shapes:
@@ -137,6 +141,24 @@ def _unfollowed(sql: str, executes_strings: bool) -> list[Shape]:
             calls=routine,
         )
     ]
+
+
+def _parse_for_tables(sql: str, dialects: tuple[str, ...]) -> list[Shape]:
+    """Nothing, unless its outline shows the statement to be a sound query that only reads."""
+    outline = outline_of(sql)
+    if outline is None or len(outline.sql) > _LONGEST_OUTLINE:
+        return []
+    return [
+        Shape(list(map(outline.restored, shape.tables)), shape.reads)
+        for shape in _parse_outline(outline.sql, dialects)
+    ]
+
+
+@lru_cache(maxsize=10_000)
+def _parse_outline(outline: str, dialects: tuple[str, ...]) -> list[Shape]:
+    shapes = _parse_sql(outline, dialects, wants_result=False)
+    only_read = all(shape == Shape(shape.tables, shape.reads) for shape in shapes)
+    return shapes if only_read else []
 
 
 def _parse_sql(text: str, dialects: tuple[str, ...], wants_result: bool) -> list[Shape]:
@@ -177,8 +199,9 @@ def _parse_sql(text: str, dialects: tuple[str, ...], wants_result: bool) -> list
 def _shape(
     tree: exp.Expr, dialect: str, output_table: exp.Table | None, wants_result: bool
 ) -> Shape:
-    shape = plan_statement(tree, dialect, output_table, wants_result=wants_result)
+    shape = plan_statement(tree, dialect, output_table)
     if not shape.writes and not wants_result:
+        shape.result = None
         return shape
     sql = _without_literals(tree, dialect)
     shape.key = digest(sql, shape.writes)

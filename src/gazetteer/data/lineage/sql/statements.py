@@ -21,34 +21,20 @@ _NO_DATA = (
     exp.Properties,
     exp.ColumnDef,
 )
-# A query with one of these is planned in full: it writes, or its plan is made from copies.
-_INTRICATE = (exp.Into, exp.DML, exp.Pivot)
-#: All that is looked for in a whole tree, which is then walked only once.
-_LANDMARKS = (exp.Table, exp.TableAlias, exp.Query, *_INTRICATE)
 
 
 class _NotUnderstoodError(Exception):
     pass
 
 
-def plan_statement(
-    tree: exp.Expr, dialect: str, output_table: exp.Table | None, *, wants_result: bool
-) -> Shape:
+def plan_statement(tree: exp.Expr, dialect: str, output_table: exp.Table | None = None) -> Shape:
     """`output_table` is the one that T-SQL's OUTPUT clause fills with the changed rows."""
     statement = _Statement(Shape(), dialect)
-    landmarks = list(tree.find_all(*_LANDMARKS))
-    if wants_result or not _only_reads(tree, landmarks):
-        statement.plan(tree)
-    else:
-        statement.note_reads(tree, landmarks)
+    statement.plan(tree)
     if output_table:
         statement.output_into(output_table)
-    statement.check_placed(landmarks)
+    statement.check_placed(tree)
     return statement.shape
-
-
-def _only_reads(tree: exp.Expr, landmarks: list[exp.Expr]) -> bool:
-    return isinstance(tree, exp.Query) and not any(isinstance(one, _INTRICATE) for one in landmarks)
 
 
 def steps_of(tree: Any) -> list[exp.Expr]:
@@ -104,11 +90,12 @@ class _Statement(Queries):
             write(self._target(table), select([], []), "name") | {"opaque": [changed["table"]]}
         )
 
-    def check_placed(self, landmarks: list[exp.Expr]) -> None:
+    def check_placed(self, tree: exp.Expr) -> None:
         """A table in the tree that the plan lacks counts as read, and the statement is listed."""
-        aliases = {one.name.lower() for one in landmarks if isinstance(one, exp.TableAlias)}
+        named: list[exp.Expr] = list(tree.find_all(exp.Table, exp.TableAlias))
+        aliases = {one.name.lower() for one in named if isinstance(one, exp.TableAlias)}
         aliases |= {"inserted", "deleted", "", "?"}
-        for table in landmarks:
+        for table in named:
             if not isinstance(table, exp.Table) or id(table) in self.read_tables:
                 continue
             if isinstance(table.this, exp.Func) or table.find_ancestor(*_NO_DATA):
