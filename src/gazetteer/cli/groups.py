@@ -4,7 +4,7 @@ Every command takes `--home` and `--json`, wherever they stand on the line.
 """
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import wraps
 from pathlib import Path
@@ -33,6 +33,16 @@ _SHARED = [
 
 def _choose(home: HomeOption = None, as_json: JsonOption = False) -> None:
     session.choose(home, as_json)
+
+
+def command_words(arguments: Sequence[str]) -> Iterator[str]:
+    """Without the options that every command takes."""
+    remaining = iter(arguments)
+    for word in remaining:
+        if word == "--home":
+            next(remaining, None)
+        elif not word.startswith(("--home", "--json")):
+            yield word
 
 
 class Group(typer.Typer):
@@ -73,16 +83,16 @@ class Group(typer.Typer):
         return child
 
     def has(self, name: str) -> bool:
-        commands = [command.name for command in self.registered_commands]
-        return name in commands or any(group.name == name for group in self.registered_groups)
+        return self.has_command(name) or any(group.name == name for group in self.registered_groups)
+
+    def has_command(self, name: str) -> bool:
+        return any(command.name == name for command in self.registered_commands)
 
     def leading_to(self, arguments: Sequence[str]) -> "Group":
         """Without the commands that these arguments cannot reach: Typer builds all that it has, on
         every run.
         """
-        while arguments and arguments[0].startswith(("--home", "--json")):
-            arguments = arguments[2 if arguments[0] == "--home" else 1 :]
-        name = arguments[0] if arguments else ""
+        name, *rest = [*command_words(arguments)] or [""]
         if self is news and not self.has(name):
             add_views(name)
         narrowed = copy(self)
@@ -94,7 +104,7 @@ class Group(typer.Typer):
         ]
         for group in narrowed.registered_groups:
             assert isinstance(group.typer_instance, Group)
-            group.typer_instance = group.typer_instance.leading_to(arguments[1:])
+            group.typer_instance = group.typer_instance.leading_to(rest)
         return narrowed if narrowed.registered_commands or narrowed.registered_groups else self
 
 

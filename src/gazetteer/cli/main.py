@@ -5,9 +5,10 @@ import pkgutil
 import signal
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 
-from gazetteer.cli import admin, data, monitors, news, session
-from gazetteer.cli.groups import Group, add_views, app
+from gazetteer.cli import admin, data, groups, monitors, news, session
+from gazetteer.cli.groups import Group, add_views, app, command_words
 from gazetteer.cli.output import note
 from gazetteer.core.errors import GazetteerError
 
@@ -19,12 +20,27 @@ def application() -> Group:
     return app
 
 
-def run(arguments: Sequence[str]) -> int:
+def _application_for(arguments: Sequence[str]) -> Group:
+    """Without the other commands' modules, if this one's is named for it."""
+    half, name, *_ = *command_words(arguments), "", ""
+    if half == "data" and name.isidentifier() and find_spec(f"{data.__name__}.{name}_commands"):
+        importlib.import_module(f"{data.__name__}.{name}_commands")
+        if groups.data.has_command(name):
+            return app
+    if half == "news" and name.isidentifier() and find_spec(f"gazetteer.news.views.{name}"):
+        add_views(name)
+        if groups.news.has_command(name):
+            return app
+    return application()
+
+
+def run(arguments: Sequence[str], *, is_only_command: bool = False) -> int:
     """Run one command line, and return its exit code."""
     try:
         if "_GAZETTEER_COMPLETE" in os.environ:
             add_views()
-        application().leading_to(arguments)(list(arguments), prog_name="gazetteer")
+        commands = _application_for(arguments) if is_only_command else application()
+        commands.leading_to(arguments)(list(arguments), prog_name="gazetteer")
     except SystemExit as ended:
         return int(ended.code or 0)
     except GazetteerError as error:
@@ -49,6 +65,6 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Unwind as on Ctrl-C, so that leases are released and temporary files removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-    code = run(sys.argv[1:])
+    code = run(sys.argv[1:], is_only_command=True)
     gc.freeze()
     sys.exit(code)

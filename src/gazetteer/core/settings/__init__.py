@@ -20,6 +20,7 @@ from gazetteer.core.settings.models_settings import ModelSettings
 from gazetteer.core.settings.monitors_settings import MonitorSettings
 from gazetteer.core.settings.news_settings import NewsSettings
 from gazetteer.core.settings.search_settings import SearchSettings
+from gazetteer.core.settings.section import Section
 from gazetteer.core.settings.server_settings import ServerSettings
 from gazetteer.core.settings.storage_settings import StorageSettings
 
@@ -41,6 +42,9 @@ class Settings(
     """Every section's keys, side by side."""
 
 
+_SECTIONS = [base for base in Settings.__bases__ if issubclass(base, Section)]
+
+
 def load_settings(home: Path, options: Mapping[str, Any]) -> Settings:
     """An option that is None was not given."""
     file = home / FILE_NAME
@@ -54,7 +58,7 @@ def load_settings(home: Path, options: Mapping[str, Any]) -> Settings:
         key: (value, f"the option '{key}'") for key, value in options.items() if value is not None
     }
     try:
-        return Settings(**{key: value for key, (value, _) in given.items()})
+        return _validated({key: value for key, (value, _) in given.items()})
     except ValidationError as error:
         problem = error.errors()[0]
         key = str(problem["loc"][0]) if problem["loc"] else ""
@@ -67,6 +71,19 @@ def load_settings(home: Path, options: Mapping[str, Any]) -> Settings:
             raise InputError(f"There is no setting {place}. {hint}") from None
         # The value stays out of the message: it may be a password.
         raise InputError(f"Cannot use {place}: {problem['msg']}.") from None
+
+
+def _validated(values: dict[str, Any]) -> Settings:
+    """Only by the sections that are given, since making a validator takes longer than a search."""
+    if not values.keys() <= Settings.model_fields.keys():
+        return Settings(**values)
+    checked = {}
+    for section in _SECTIONS:
+        own = {key: value for key, value in values.items() if key in section.model_fields}
+        if own:
+            validated = section(**own)
+            checked |= {key: getattr(validated, key) for key in own}
+    return Settings.model_construct(**checked)
 
 
 def _read_file(file: Path) -> dict[str, Any]:

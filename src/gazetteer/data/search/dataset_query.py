@@ -12,13 +12,9 @@ from gazetteer.core.home import Home
 from gazetteer.core.index.engine_protocol import Searcher
 from gazetteer.core.query.query_parser import Clause, parse
 from gazetteer.core.query.tree import And, AnyOf, Node, Not, Or, Prefix, Range, Term, all_of
-from gazetteer.data.catalog.dataset_lookup import find
-from gazetteer.data.db_schema.annotation_tables import bookmarks
 from gazetteer.data.db_schema.catalog_tables import sources
-from gazetteer.data.lineage.derive.closure import Direction, reach
 from gazetteer.data.search import facet_labels, match_fields
 from gazetteer.data.search.query_words import Word
-from gazetteer.data.usage.read_coverage import unused_ids
 
 QUALIFIERS = {
     "path": "a word of the path, or consecutive parts of it",
@@ -60,7 +56,6 @@ _WORDS_OF = {"owner": match_fields.OWNERS.field, "read_by": "read_by", "written_
 _FILLERS = frozenset(
     {"a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "per", "the", "to", "with"}
 )
-_DIRECTIONS: dict[str, Direction] = {"upstream_of": "upstream", "downstream_of": "downstream"}
 _WORD = "word"
 
 
@@ -144,8 +139,10 @@ def understand(home: Home, searcher: Searcher, viewer: Viewer, query: str) -> Pa
     def meaning(clause: Clause) -> Node | None:
         if clause.qualifier and clause.qualifier not in _PLACES:
             with home.read() as connection:
-                if (clause.qualifier, clause.text.lower()) == ("is", "unused"):
-                    return AnyOf("id", tuple(unused_ids(connection, home.settings.unused_days)))
+                if _is_looked_up(clause):
+                    from gazetteer.data.search.database_filters import looked_up_ids
+
+                    return AnyOf("id", tuple(looked_up_ids(home, connection, viewer, clause)))
                 return _filter(connection, searcher, viewer, clause.qualifier, clause)
         word = Word(clause.text, clause.quoted, clause.prefix, _PLACES.get(clause.qualifier or ""))
         if not word.runs:
@@ -154,6 +151,12 @@ def understand(home: Home, searcher: Searcher, viewer: Viewer, query: str) -> Pa
         return Term(_WORD, len(words) - 1)
 
     return ParsedQuery(parse(query, meaning, QUALIFIERS), words)
+
+
+def _is_looked_up(clause: Clause) -> bool:
+    if clause.qualifier == "is":
+        return clause.text.lower() in ("bookmarked", "unused")
+    return clause.qualifier in ("upstream_of", "downstream_of")
 
 
 def _filter(
@@ -171,16 +174,6 @@ def _filter(
             Range("modified", None, now - AGES["year"] - 1)
             if value == "older"
             else Range("modified", now - AGES[value])
-        )
-    if (qualifier, value) == ("is", "bookmarked"):
-        marked = connection.scalars(
-            select(bookmarks.c.dataset_id).where(bookmarks.c.reader == viewer.name)
-        )
-        return AnyOf("id", tuple(marked))
-    direction = _DIRECTIONS.get(qualifier)
-    if direction:
-        return AnyOf(
-            "id", tuple(reach(connection, find(connection, clause.text).dataset.id, direction))
         )
     if clause.prefix:
         return Prefix("labels", facet_labels.label(qualifier, clause.text))
