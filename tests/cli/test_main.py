@@ -52,13 +52,25 @@ def test_a_home_may_be_named_like_a_command(tmp_path, monkeypatch, capsys):
 def test_a_search_or_trend_loads_no_dataframe_library_and_no_other_database(tmp_path):
     for command in (["data", "search", "orders"], ["news", "trend", "flood"]):
         script = (
-            f"import sys; from gazetteer.cli.main import run; run(sys.argv[1:] + {command}); "
+            "import sys; from gazetteer.cli.main import run; "
+            f"run(sys.argv[1:] + {command}, is_only_command=True); "
             "print(*sys.modules)"
         )
         line = [sys.executable, "-c", script, "--home", tmp_path]
         # The first run makes the home and its index.
         runs = [subprocess.run(line, capture_output=True, text=True, check=True) for _ in range(2)]
         loaded = runs[1].stdout.split()
-        assert "gazetteer.core.index.indexer" in loaded
+        assert "gazetteer.core.index.index_state" in loaded
         assert {"polars", "pyarrow", "sqlalchemy.dialects.postgresql"}.isdisjoint(loaded)
-        assert ("numpy" if "data" in command else "tantivy") not in loaded
+        unneeded = {"numpy", "sqlalchemy"} if "data" in command else {"tantivy"}
+        assert {*unneeded, "gazetteer.cli.news.crawl_commands"}.isdisjoint(loaded)
+
+
+def test_no_view_has_the_name_of_another_command():
+    """A view's command is run without a look at the others."""
+    script = (
+        "from gazetteer.cli.main import application, groups; application(); "
+        "from gazetteer.news.results.view_declaration import VIEWS; "
+        "assert not any(map(groups.news.has, VIEWS.all()))"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -38,7 +38,12 @@ FIELDS = {
     "day": FieldKind.INTEGER,
 }
 NOTES = IndexDefinition(
-    "notes", 1, FIELDS, notes.c.id, lambda *given: documents(*given).drop("weight"), batch_size=700
+    "notes",
+    1,
+    FIELDS,
+    lambda: notes.c.id,
+    lambda *given: documents(*given).drop("weight"),
+    batch_size=700,
 )
 RANKED_NOTES = replace(NOTES, fields={**FIELDS, "weight": FieldKind.FLOAT}, documents=documents)
 

@@ -3,16 +3,14 @@
 import hashlib
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from sqlalchemy import Connection
-
 from gazetteer.core.db import migrations
-from gazetteer.core.db.database import Database, due_hooks, get_fact
+from gazetteer.core.db.idle_database import idle_rows, is_idle
 from gazetteer.core.errors import InputError
 from gazetteer.core.plugins import call_hook
 from gazetteer.core.progress import Progress, silent
@@ -20,7 +18,10 @@ from gazetteer.core.recovery import marker_files
 from gazetteer.core.settings import load_settings
 
 if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
     from gazetteer.core.access.secret_key import Vault
+    from gazetteer.core.db.database import Database
     from gazetteer.core.index.engine_protocol import Engine
     from gazetteer.core.workers.sandbox import Executor
 
@@ -47,25 +48,6 @@ class Home:
 
     def __init__(self, path: str | Path | None = None, **options: Any) -> None:
         self.path = home_path(path)
-        try:
-            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.settings = load_settings(self.path, options)
-            marker_files.refuse_if_half_restored(self.path)
-            url = self.settings.database_url
-            self.database = Database(url.get_secret_value() if url else self.path / DATABASE_FILE)
-            # Asked before the database is looked at, since another command may be creating this
-            # home.
-            had_database = marker_files.had_database(self.path, self.database)
-            file = self.database.file
-            if file and not (file.exists() and file.stat().st_size):
-                # Opening an empty file would also delete its write-ahead log.
-                if had_database:
-                    raise marker_files.lost_database(self.path, self.database)
-                file.touch(mode=0o600)
-        except OSError as error:
-            raise InputError(
-                f"Cannot use {self.path} as the home: {error.strerror}. Choose one with --home."
-            ) from None
         #: Set when the process is asked to stop. Long work checks it between batches.
         self.stopping = threading.Event()
         #: Whether a search first applies what the index has missed. A server leaves that to its
@@ -75,14 +57,55 @@ class Home:
         self.model_progress: Progress = silent
         self._executors: dict[str, Executor] = {}
         self._lock = threading.Lock()
-        self._migrate(had_database)
-        self._tidy()
+        self._database: Database | None = None
+        self._opening = threading.Lock()
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.settings = load_settings(self.path, options)
+            marker_files.refuse_if_half_restored(self.path)
+            is_own_file = not self.settings.database_url and marker_files.has_marked_file(self.path)
+            is_ready = is_own_file and is_idle(self.path / DATABASE_FILE)
+            had_database = is_ready or self._check_file()
+        except OSError as error:
+            raise InputError(
+                f"Cannot use {self.path} as the home: {error.strerror}. Choose one with --home."
+            ) from None
+        if not is_ready:
+            self._migrate(had_database)
+            self._finish_due_work()
+        if any(self.path.glob(f"{marker_files.SCRATCH_PREFIX}*")):
+            from gazetteer.core.recovery.scratch import remove_abandoned
 
-    def read(self) -> AbstractContextManager[Connection]:
+            remove_abandoned(self.path)
+
+    @property
+    def database(self) -> "Database":
+        """Opened on first use: see `idle_database`."""
+        with self._opening:
+            if self._database is None:
+                from gazetteer.core.db.database import Database
+
+                url = self.settings.database_url
+                place = url.get_secret_value() if url else self.path / DATABASE_FILE
+                self._database = Database(place)
+            return self._database
+
+    def read(self) -> AbstractContextManager["Connection"]:
         return self.database.read()
 
-    def write(self, scopes: Iterable[str] | None = None) -> AbstractContextManager[Connection]:
+    def write(self, scopes: Iterable[str] | None = None) -> AbstractContextManager["Connection"]:
         return self.database.write(scopes)
+
+    def plain_rows(self, query: str, **values: Any) -> Sequence[Sequence[Any]]:
+        """For SQL that both databases take, on a path that otherwise needs no SQLAlchemy."""
+        if self._database is None:
+            rows = idle_rows(self.path / DATABASE_FILE, query, values)
+            if rows is not None:
+                return rows
+        from sqlalchemy import text
+
+        with self.read() as connection:
+            return connection.execute(text(query), values).all()
 
     def folder(self, name: str) -> Path:
         """A private folder inside the home."""
@@ -145,13 +168,26 @@ class Home:
         with self._lock:
             while self._executors:
                 self._executors.popitem()[1].close()
-        self.database.close()
+        if self._database:
+            self._database.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _check_file(self) -> bool:
+        """Makes the database's file if the home is new. Says whether it has had a database."""
+        # Asked before the database is looked at, since another command may be creating this home.
+        had_database = marker_files.had_database(self.path, self.database)
+        file = self.database.file
+        if file and not (file.exists() and file.stat().st_size):
+            # Opening an empty file would also delete its write-ahead log.
+            if had_database:
+                raise marker_files.lost_database(self.path, self.database)
+            file.touch(mode=0o600)
+        return had_database
 
     def _migrate(self, had_database: bool) -> None:
         with self.read() as connection:
@@ -165,8 +201,10 @@ class Home:
                 take_snapshot(self.path, self.database, "migration")
             migrations.upgrade(self.database)
 
-    def _tidy(self) -> None:
-        """Finishes what a migration, or a process that was killed, has left."""
+    def _finish_due_work(self) -> None:
+        """What a migration has left. `is_idle` must know of it too."""
+        from gazetteer.core.db.database import due_hooks, get_fact
+
         # A full disk must not keep anyone from reading.
         with suppress(OSError):
             marker_files.mark_database(self.path, self.database)
@@ -179,7 +217,3 @@ class Home:
             erase_clear_secrets(self)
         for hook in hooks:
             call_hook(hook, self)
-        if any(self.path.glob(f"{marker_files.SCRATCH_PREFIX}*")):
-            from gazetteer.core.recovery.scratch import remove_abandoned
-
-            remove_abandoned(self.path)

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection
-from sqlalchemy.sql import ColumnElement
-
 if TYPE_CHECKING:
     import polars as pl
+    from sqlalchemy import ColumnElement, Connection
 
 
 class FieldKind(StrEnum):
@@ -42,12 +40,12 @@ class IndexDefinition:
     version: int
     #: Besides the integer `id`, which every document has.
     fields: Mapping[str, FieldKind]
-    #: The database's integer key.
-    key: ColumnElement[int]
+    #: Gives the database's integer key. A search need not load the tables.
+    key: Callable[[], "ColumnElement[int]"]
     #: Given a condition on `key`, a frame with `id` and the fields, for the rows that belong in the
     #: index.
     #: A null is a missing value. Values in one list must be distinct.
-    documents: Callable[[Connection, ColumnElement[bool]], "pl.DataFrame"]
+    documents: Callable[["Connection", "ColumnElement[bool]"], "pl.DataFrame"]
     batch_size: int = 10_000
     #: How many batches are made ready while the engine is busy.
     batches_ahead: int = 1

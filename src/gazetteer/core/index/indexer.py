@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from sqlalchemy import Row, delete, exists, func, select, update
+from sqlalchemy import Row, delete, func, select, update
 
 from gazetteer.core.db.core_tables import indexes, outbox
 from gazetteer.core.db.database import among, put_rows
@@ -18,6 +18,7 @@ from gazetteer.core.errors import StorageError
 from gazetteer.core.home import Home
 from gazetteer.core.index.engine_protocol import Searcher, Writer
 from gazetteer.core.index.index_definition import IndexDefinition
+from gazetteer.core.index.index_state import index_state, ready_searcher, searcher_of
 from gazetteer.core.progress import Progress, silent
 from gazetteer.core.query.tree import AnyOf, Range
 from gazetteer.core.workers.prefetch import map_ahead
@@ -33,14 +34,13 @@ _MOST_WAIT_SECONDS = 30
 
 def open_index(home: Home, definition: IndexDefinition) -> Searcher:
     """A view to search and count in. A lost or outdated index is rebuilt first."""
-    state = _state(home, definition)
-    if state is not None and state.is_behind and home.catches_up_on_read:
+    searcher = ready_searcher(home, definition)
+    if searcher is None:
         catch_up(home, definition, wait=False)
-        state = _state(home, definition)
-    searcher = _searcher(home, definition, state)
+        searcher = searcher_of(home, definition, index_state(home, definition))
     if searcher is None:
         catch_up(home, definition)
-        searcher = _searcher(home, definition, _state(home, definition))
+        searcher = searcher_of(home, definition, index_state(home, definition))
     if searcher is None:
         raise StorageError(
             f"The index '{definition.name}' cannot be opened. Run `gazetteer reindex`."
@@ -50,7 +50,7 @@ def open_index(home: Home, definition: IndexDefinition) -> Searcher:
 
 def index_version(home: Home, definition: IndexDefinition) -> str:
     """Changes whenever the index does, so it can key a cache."""
-    state = _state(home, definition)
+    state = index_state(home, definition)
     return "" if state is None else f"{state.generation}.{state.commits}"
 
 
@@ -71,14 +71,18 @@ def catch_up(
     """
     from gazetteer.core.db.leases import hold
 
-    state = _state(home, definition)
-    if state is not None and not state.is_behind and _searcher(home, definition, state) is not None:
+    state = index_state(home, definition)
+    if (
+        state is not None
+        and not state.is_behind
+        and searcher_of(home, definition, state) is not None
+    ):
         return
     with hold(home.database, f"index:{definition.name}", wait=wait) as mine:
         if not mine:
             return
-        state = _state(home, definition)
-        if state is None or _searcher(home, definition, state) is None:
+        state = index_state(home, definition)
+        if state is None or searcher_of(home, definition, state) is None:
             _build(home, definition, progress)
         elif state.is_behind:
             _apply_outbox(home, definition, state.generation, progress, until)
@@ -92,22 +96,8 @@ def rebuild(home: Home, definition: IndexDefinition, progress: Progress = silent
         return _build(home, definition, progress)
 
 
-def _state(home: Home, definition: IndexDefinition) -> Row[Any] | None:
-    is_behind = exists().where(outbox.c.index_name == definition.name).label("is_behind")
-    with home.read() as connection:
-        return connection.execute(
-            select(indexes, is_behind).where(indexes.c.name == definition.name)
-        ).first()
-
-
-def _searcher(home: Home, definition: IndexDefinition, state: Row[Any] | None) -> Searcher | None:
-    if state is None or state.layout != definition.layout:
-        return None
-    return home.engine.searcher(definition, state.generation, state.commits)
-
-
 def _build(home: Home, definition: IndexDefinition, progress: Progress) -> int:
-    generation, key, added = secrets.token_hex(6), definition.key, 0
+    generation, key, added = secrets.token_hex(6), definition.key(), 0
     with home.read() as connection:
         covered = connection.scalars(
             select(outbox.c.id).where(outbox.c.index_name == definition.name)
@@ -134,7 +124,7 @@ def _build(home: Home, definition: IndexDefinition, progress: Progress) -> int:
 
 
 def _all_keys(home: Home, definition: IndexDefinition, last: int | None) -> Iterator[range]:
-    key = definition.key
+    key = definition.key()
     following = select(func.min(key))
     while last is not None:
         with home.read() as connection:
@@ -150,7 +140,7 @@ def _documents(
     home: Home, definition: IndexDefinition, batches: Iterable[_Keys]
 ) -> Iterator[tuple[_Keys, "pl.DataFrame"]]:
     def read(keys: _Keys) -> tuple[_Keys, "pl.DataFrame"]:
-        key = definition.key
+        key = definition.key()
         with home.read() as connection:
             theirs = (
                 key.between(keys[0], keys[-1])

@@ -3,10 +3,13 @@ broke off.
 """
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gazetteer.core.atomic_files import write_private
-from gazetteer.core.db.database import Database
 from gazetteer.core.errors import StorageError
+
+if TYPE_CHECKING:
+    from gazetteer.core.db.database import Database
 
 SNAPSHOTS = "snapshots"
 #: Lists the databases in which this home has had its data.
@@ -17,7 +20,7 @@ SCRATCH_PREFIX = ".gazetteer-partial-"
 _OWN_FILE = "file"
 
 
-def had_database(home: Path, database: Database) -> bool:
+def had_database(home: Path, database: "Database") -> bool:
     if (home / RECORDS_MARK).exists():
         return _entry(database) in _entries(home)
     # Homes of the first format have no mark.
@@ -26,13 +29,17 @@ def had_database(home: Path, database: Database) -> bool:
     )
 
 
-def mark_database(home: Path, database: Database) -> None:
+def has_marked_file(home: Path) -> bool:
+    return _OWN_FILE in _entries(home)
+
+
+def mark_database(home: Path, database: "Database") -> None:
     entries = _entries(home)
     if _entry(database) not in entries:
         write_private(home / RECORDS_MARK, "\n".join([*entries, _entry(database)]))
 
 
-def lost_database(home: Path, database: Database) -> StorageError:
+def lost_database(home: Path, database: "Database") -> StorageError:
     newest = max((home / SNAPSHOTS).glob("*.zip"), default=None)
     restore = (
         f"`gazetteer restore {newest} --force` restores the newest snapshot"
@@ -54,7 +61,7 @@ def refuse_if_half_restored(home: Path) -> None:
         )
 
 
-def _entry(database: Database) -> str:
+def _entry(database: "Database") -> str:
     """It stays the same when the home is moved."""
     return _OWN_FILE if database.file else database.place
 

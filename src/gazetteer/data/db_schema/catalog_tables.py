@@ -17,10 +17,7 @@ from sqlalchemy import (
 )
 
 from gazetteer.core.db.core_tables import Id, OrderedText, metadata
-
-#: The search index over `datasets`. Whoever changes something searchable enqueues the dataset's id
-#: under this name.
-DATASET_INDEX = "datasets"
+from gazetteer.data.db_schema import DATASET_INDEX as DATASET_INDEX
 
 sources = Table(
     "sources",

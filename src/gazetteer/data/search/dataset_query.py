@@ -4,15 +4,12 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, select
-
 from gazetteer.core.access.viewer import Viewer
 from gazetteer.core.errors import InputError
 from gazetteer.core.home import Home
 from gazetteer.core.index.engine_protocol import Searcher
 from gazetteer.core.query.query_parser import Clause, parse
 from gazetteer.core.query.tree import And, AnyOf, Node, Not, Or, Prefix, Range, Term, all_of
-from gazetteer.data.db_schema.catalog_tables import sources
 from gazetteer.data.search import facet_labels, match_fields
 from gazetteer.data.search.query_words import Word
 
@@ -138,12 +135,7 @@ def understand(home: Home, searcher: Searcher, viewer: Viewer, query: str) -> Pa
 
     def meaning(clause: Clause) -> Node | None:
         if clause.qualifier and clause.qualifier not in _PLACES:
-            with home.read() as connection:
-                if _is_looked_up(clause):
-                    from gazetteer.data.search.database_filters import looked_up_ids
-
-                    return AnyOf("id", tuple(looked_up_ids(home, connection, viewer, clause)))
-                return _filter(connection, searcher, viewer, clause.qualifier, clause)
+            return _filter(home, searcher, viewer, clause.qualifier, clause)
         word = Word(clause.text, clause.quoted, clause.prefix, _PLACES.get(clause.qualifier or ""))
         if not word.runs:
             return None
@@ -153,15 +145,7 @@ def understand(home: Home, searcher: Searcher, viewer: Viewer, query: str) -> Pa
     return ParsedQuery(parse(query, meaning, QUALIFIERS), words)
 
 
-def _is_looked_up(clause: Clause) -> bool:
-    if clause.qualifier == "is":
-        return clause.text.lower() in ("bookmarked", "unused")
-    return clause.qualifier in ("upstream_of", "downstream_of")
-
-
-def _filter(
-    connection: Connection, searcher: Searcher, viewer: Viewer, qualifier: str, clause: Clause
-) -> Node:
+def _filter(home: Home, searcher: Searcher, viewer: Viewer, qualifier: str, clause: Clause) -> Node:
     value = clause.text.lower()
     if qualifier in CHOICES and value not in CHOICES[qualifier]:
         raise InputError(
@@ -175,11 +159,17 @@ def _filter(
             if value == "older"
             else Range("modified", now - AGES[value])
         )
+    is_unindexed_state = qualifier == "is" and value not in facet_labels.STATES
+    if is_unindexed_state or qualifier in ("upstream_of", "downstream_of"):
+        from gazetteer.data.search.database_filters import looked_up_ids
+
+        with home.read() as connection:
+            return AnyOf("id", tuple(looked_up_ids(home, connection, viewer, clause)))
     if clause.prefix:
         return Prefix("labels", facet_labels.label(qualifier, clause.text))
     exact = Term("labels", facet_labels.label(qualifier, clause.text))
     if qualifier == "source" and not searcher.count(exact):
-        locations = connection.scalars(select(sources.c.location))
+        locations = [row[0] for row in home.plain_rows("SELECT location FROM sources")]
         return AnyOf(
             "source", tuple(place for place in locations if value.rstrip("/") in place.lower())
         )

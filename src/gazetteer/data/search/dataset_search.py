@@ -7,9 +7,8 @@ from gazetteer.core.access.viewer import Viewer
 from gazetteer.core.errors import InputError, QueryError
 from gazetteer.core.home import Home
 from gazetteer.core.index.engine_protocol import ByField, Hits
-from gazetteer.core.index.indexer import open_index
 from gazetteer.core.query.query_parser import MAX_LENGTH
-from gazetteer.data.search.dataset_index import INDEX
+from gazetteer.data.search.dataset_index import open_datasets
 from gazetteer.data.search.dataset_query import understand
 from gazetteer.data.search.facets import Facets, count_facets
 from gazetteer.data.search.member_names import find_members
@@ -47,7 +46,7 @@ def search_datasets(
             f"A search reaches results 1 to {MAX_DEPTH:,} only. "
             "Narrow the query, or use `data list`."
         )
-    searcher = open_index(home, INDEX)
+    searcher = open_datasets(home)
     is_question = forgive and is_a_question(query)
     page = {"limit": limit, "offset": offset}
 
@@ -104,6 +103,6 @@ def search_datasets(
 
 def matching_ids(home: Home, query: str, *, viewer: Viewer, limit: int = MAX_DEPTH) -> list[int]:
     """Exactly what a saved search selects: nothing is corrected or let go."""
-    searcher = open_index(home, INDEX)
+    searcher = open_datasets(home)
     asked = understand(home, searcher, viewer, query)
     return searcher.search(Ranking(asked, viewer).match, ByField("weight"), limit).ids

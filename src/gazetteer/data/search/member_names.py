@@ -5,16 +5,10 @@ matches it.
 import re
 from dataclasses import replace
 
-from sqlalchemy import select
-
 from gazetteer.core.home import Home
-from gazetteer.data.catalog.path_endings import member_ends_with
-from gazetteer.data.catalog.stored_paths import storable
-from gazetteer.data.db_schema.catalog_tables import datasets, members
 from gazetteer.data.search.dataset_query import ParsedQuery
 
 _FILE_NAME = re.compile(r".+\.[A-Za-z]\w{1,9}")
-_MOST_CLUSTERS = 100
 
 
 def find_members(home: Home, asked: ParsedQuery) -> bool:
@@ -24,15 +18,9 @@ def find_members(home: Home, asked: ParsedQuery) -> bool:
     word = next((word for word in asked.required() if _FILE_NAME.fullmatch(word.text)), None)
     if word is None:
         return False
-    text = storable(word.text)
-    is_whole = text.startswith("/") or "://" in text
+    from gazetteer.data.search.database_filters import clusters_holding
+
     with home.read() as connection:
-        named = members.c.path == text if is_whole else member_ends_with(connection, f"/{text}")
-        holders = (
-            select(datasets.c.id)
-            .join_from(members, datasets)
-            .where(named, datasets.c.kind == "cluster")
-        )
-        ids = tuple(connection.scalars(holders.distinct().limit(_MOST_CLUSTERS)))
+        ids = clusters_holding(connection, word.text)
     asked.change(word, replace(word, member_of=ids))
     return bool(ids)

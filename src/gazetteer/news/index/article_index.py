@@ -63,7 +63,7 @@ ARTICLES = IndexDefinition(
         # 1 if it is held only as a result of someone's search, and otherwise missing.
         "partial": FieldKind.INTEGER,
     },
-    key=articles.c.id,
+    key=lambda: articles.c.id,
     documents=_documents,
 )
 

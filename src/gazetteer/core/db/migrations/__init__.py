@@ -7,11 +7,14 @@ import sqlite3
 import time
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection
-
-from gazetteer.core.db.database import Database
 from gazetteer.core.errors import StorageError
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from gazetteer.core.db.database import Database
 
 _FOLDER = Path(__file__).parent
 
@@ -21,7 +24,7 @@ def revisions() -> list[str]:
     return sorted(file.name.partition("_")[0] for file in (_FOLDER / "versions").glob("[0-9]*.py"))
 
 
-def stored_revision(connection: Connection) -> str | None:
+def stored_revision(connection: "Connection") -> str | None:
     if not connection.dialect.has_table(connection, "alembic_version"):
         return None
     return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
@@ -38,14 +41,14 @@ def needs_upgrade(revision: str | None) -> bool:
     return revision != known[-1]
 
 
-def upgrade(database: Database) -> None:
+def upgrade(database: "Database") -> None:
     if database.file:
         _use_write_ahead_log(database.file)
     with database.write() as connection:
         run_migrations(connection)
 
 
-def run_migrations(connection: Connection, revision: str = "head") -> None:
+def run_migrations(connection: "Connection", revision: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
