@@ -58,8 +58,9 @@ def run(arguments: Sequence[str], *, is_only_command: bool = False) -> int:
 
 def main() -> None:
     # Imports make many objects and no garbage; collecting as often as the default costs a fifth of
-    # the start-up.
-    gc.set_threshold(250_000, 20, 20)
+    # the start-up. So a short command ends before the first collection.
+    gc.set_threshold(1_000_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(100_000, 20, 20))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Looking for them reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")

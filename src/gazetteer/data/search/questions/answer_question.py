@@ -14,7 +14,6 @@ from gazetteer.data.search.facets import count_facets
 from gazetteer.data.search.highlights import match_of
 from gazetteer.data.search.match_fields import MatchField
 from gazetteer.data.search.questions.catalog_meaning import QuestionMeaning
-from gazetteer.data.search.questions.combinations import combination_of
 from gazetteer.data.search.questions.glossary_synonyms import synonyms_in
 from gazetteer.data.search.questions.question_candidates import rarities, roughly_scored
 from gazetteer.data.search.questions.question_ranking import Candidate, examined, factors_of, rank
@@ -57,8 +56,7 @@ class Question:
 
     @cached_property
     def weights(self) -> dict[QuestionTerm, float]:
-        with self.home.read() as connection:
-            terms = terms_of(self.text, synonyms_in(connection, self.text))
+        terms = terms_of(self.text, synonyms_in(self.home, self.text))
         return dict(zip(terms, rarities(self.searcher, self.viewer, terms), strict=True))
 
     def ranked(self, *, all_words: bool) -> list[Candidate]:
@@ -115,6 +113,8 @@ def answer(
     ranked = question.ranked(all_words=all_words)
     together = None
     if ranked and not offset and not all_words:
+        from gazetteer.data.search.questions.combinations import combination_of
+
         with question.home.read() as connection:
             together = combination_of(connection, question.viewer, ranked, question.weights)
     if together:

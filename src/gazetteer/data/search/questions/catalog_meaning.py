@@ -6,11 +6,10 @@ from weakref import WeakKeyDictionary
 
 from gazetteer.core.home import Home
 from gazetteer.core.index.engine_protocol import ByField
-from gazetteer.core.index.indexer import index_version, open_index
 from gazetteer.core.models.model_files import can_run
 from gazetteer.core.query.tree import Everything, Range
 from gazetteer.data.search import match_fields
-from gazetteer.data.search.dataset_index import INDEX
+from gazetteer.data.search.dataset_index import INDEX, open_datasets
 from gazetteer.data.search.questions.question_terms import pieces
 from gazetteer.data.search.result_cards import Card, cards_of
 
@@ -82,7 +81,9 @@ def read_catalog(home: Home) -> None:
     """Also a background job. The model reads only what has changed."""
     if not can_run(home.settings.meaning_model):
         return
-    searcher, version = open_index(home, INDEX), index_version(home, INDEX)
+    from gazetteer.core.index.indexer import index_version
+
+    searcher, version = open_datasets(home), index_version(home, INDEX)
     known = _KNOWN.get(home)
     if (known and known.version == version) or not 0 < searcher.count(Everything()) <= MOST:
         return
