@@ -1,20 +1,27 @@
 """Crawl a million URLs from 10 sites until they are searchable, beside advertools, which only
-parses them.
+parses them, and beside advertools with an import of its result.
 """
 
 import json
+import shutil
+from pathlib import Path
 
 import polars as pl
 
-from benchmarks.harness import Bench, measure
+from benchmarks.harness import Bench, Run, measure
 from gazetteer.demo.generated_articles import generate_articles
 from gazetteer.demo.site_files import sitemap_index, urlset
 from gazetteer.demo.site_server import Site, SiteServer
 
 _SITES = 10
-_PEER = (
-    "import sys, advertools; print(sum(len(advertools.sitemap_to_df(url)) for url in sys.argv[1:]))"
-)
+_PEER = """
+import sys, advertools, pandas
+file, *urls = sys.argv[1:]
+frames = [advertools.sitemap_to_df(url) for url in urls]
+if file:
+    pandas.concat(frames)[["loc", "lastmod"]].rename(columns={"loc": "url"}).to_parquet(file)
+print(sum(map(len, frames)))
+"""
 
 
 def publish(server: SiteServer, count: int, per_sitemap: int) -> list[Site]:
@@ -37,22 +44,38 @@ def run(bench: Bench) -> None:
 
 
 def _compare(bench: Bench, what: str, count: int, per_sitemap: int, target: str) -> None:
-    home = bench.folder / what
+    home, what = bench.folder / "home", f"{count:,} URLs in {what}"
     with SiteServer() as server:
         sites = publish(server, count, per_sitemap)
-        bench.gazetteer(home, "news", "add", *(site.url for site in sites))
-        crawled = bench.gazetteer(home, "news", "crawl", "--delay", 0, "--json")
+
+        def crawl(_: int) -> Run:
+            shutil.rmtree(home, ignore_errors=True)
+            bench.gazetteer(home, "news", "add", *(site.url for site in sites))
+            return bench.gazetteer(home, "news", "crawl", "--delay", 0, "--json")
+
+        def parse(file: Path | str = "") -> Run:
+            indexes = [f"{site.url}/sitemap.xml" for site in sites]
+            parsed = measure([bench.peer_python("advertools"), "-c", _PEER, file, *indexes])
+            assert int(parsed.out) == count
+            return parsed
+
+        def parse_and_import(number: int) -> Run:
+            file = bench.folder / "parsed.parquet"
+            run = parse(file)
+            fed = bench.folder / f"fed {count} {number}"
+            run.seconds += bench.gazetteer(fed, "news", "import", file).seconds
+            return run
+
+        crawled = bench.median_run(crawl)
         assert json.loads(crawled.out)["new_articles"] == count
         again = bench.gazetteer(home, "news", "crawl", "--delay", 0, "--refresh")
-        peer = None
+        rate, peer = count / crawled.seconds, None
         if bench.peers:
-            indexes = [f"{site.url}/sitemap.xml" for site in sites]
-            parsed = measure([bench.peer_python("advertools"), "-c", _PEER, *indexes])
-            assert int(parsed.out) == count
-            peer = ("advertools", count / parsed.seconds)
-    bench.report(
-        f"{count:,} URLs in {what}", count / crawled.seconds, "URLs/s", peer=peer, target=target
-    )
+            peer = ("advertools", count / bench.median_run(lambda _: parse()).seconds)
+        bench.report(what, rate, "URLs/s", peer=peer, target=target)
+        if bench.peers and target:
+            peer = ("advertools and an import", count / bench.median_run(parse_and_import).seconds)
+            bench.report("  the same", rate, "URLs/s", peer=peer, target="a ratio of 3")
     bench.report("  processor time", crawled.cpu_seconds / count * 1e6, "µs a URL")
     bench.report("  peak memory", crawled.peak_mb, "MB", target="under 1,000")
     bench.report("  the same again, unchanged", again.seconds, "s")

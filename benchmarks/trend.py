@@ -32,16 +32,7 @@ from tests.support.services import free_port
 OUTLETS = 200
 COMPONENTS = FRAMES_PER_PART = 20
 WHOLE = "timeline, outlets and 200 words"
-OTHER_VIEWS = (
-    "articles",
-    "matching",
-    "places",
-    "coverage",
-    "heat-map",
-    "peaks",
-    "distinctive-words",
-    "copies",
-)
+OTHER_VIEWS = ("articles", "matching", "places", "coverage", "heat-map", "peaks")
 
 
 def run(bench: Bench) -> None:
@@ -55,12 +46,13 @@ def run(bench: Bench) -> None:
         totals = [ask(client, "trend", word, words=0)["total"] for word in words]
         print(f"  {count:,} articles, {statistics.median(totals):,} hits")
         bench.report("the first request, with all totals", first, "ms")
-        bench.report(WHOLE, whole, "ms", target="250 ms")
+        bench.report(WHOLE, whole, "ms", target="100 ms")
         other_views(bench, client, warm_up, words)
-    command = min(
+    command = statistics.median(
         bench.gazetteer(home, "news", "trend", word, "--json").seconds for word in words[:3]
     )
-    bench.report("a trend from the command line", command, "s", target="0.5 s")
+    bench.report("a trend from the command line", command, "s", target="0.3 s")
+    bench.report("disk", folder_mb(home), "MB", target="3,500 MB for 20 million")
     if bench.peers:
         beside_mongodb(bench, home, count, [warm_up, *words], totals, whole)
         beside_opensearch(bench, home, [warm_up, *words], totals, whole)
@@ -126,8 +118,12 @@ def other_views(bench: Bench, client: httpx.Client, warm_up: str, words: list[st
         "timeline and outlets, while storylines are counted", statistics.median(fast), "ms"
     )
     for view in OTHER_VIEWS:
-        bench.report(view, median(view, [words[4]]), "ms")
-    bench.report("rising", median("rising", [""]), "ms")
+        bench.report(view, median(view, words[3:6]), "ms")
+    for view in ("copies", "distinctive-words"):
+        bench.report(view, median(view, words[3:6]), "ms", target="300 ms")
+    days = ["2025-03-14", "2025-06-14", "2025-09-14"]
+    rising = timing(lambda day: ask(client, "rising", "", at=day), days)
+    bench.report("rising", rising.median_ms, "ms", target="300 ms")
     page = timing(
         lambda word: client.get("/news/trend", params={"q": word}).raise_for_status(), words
     )
@@ -152,11 +148,9 @@ def beside_mongodb(
         theirs = json.loads(measure([*client, "ask", *words]).out)
     assert theirs["totals"][1:] == totals, "MongoDB counted otherwise"
     bench.report(
-        WHOLE, ours, "ms", peer=("MongoDB", statistics.median(theirs["ms"][1:])), target="25x"
+        WHOLE, ours, "ms", peer=("MongoDB", statistics.median(theirs["ms"][1:])), target="35x"
     )
-    bench.report(
-        "disk", folder_mb(home), "MB", peer=("MongoDB", theirs["bytes"] / 1e6), target="1x"
-    )
+    bench.report("disk", folder_mb(home), "MB", peer=("MongoDB", theirs["bytes"] / 1e6))
 
 
 def as_documents(frame: pl.DataFrame) -> pl.DataFrame:
@@ -222,4 +216,4 @@ def beside_opensearch(
     except pytest.skip.Exception as reason:
         print(f"  {reason}")
         return
-    bench.report(WHOLE, ours, "ms", peer=("OpenSearch", theirs), target="2x")
+    bench.report(WHOLE, ours, "ms", peer=("OpenSearch", theirs), target="5x")

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import polars as pl
 
+from gazetteer.core.index.columns.integer_arrays import HALF, LOW_HALF, distinct, joined, paired
 from gazetteer.core.text.word_columns import spaced_tokens, spaced_words
 
 _Rows: TypeAlias = np.ndarray[Any, Any]
@@ -92,13 +93,25 @@ def _partners(headlines: pl.DataFrame) -> Iterator[tuple[int, int, int]]:
         return iter(())
     earliest, latest = np.full(headlines.height, headlines.height), np.full(headlines.height, -1)
     words = _Words(headlines["wording"])
-    for later, earlier in _proposed_pairs(words, headlines["day"].to_numpy()):
+    for later, earlier in _in_batches(_proposed_pairs(words, headlines["day"].to_numpy())):
         is_new = (earlier < earliest[later]) | (earlier > latest[later])
         later, earlier = words.alike(later[is_new], earlier[is_new])
-        earliest[later] = np.minimum(earliest[later], earlier)
-        latest[later] = np.maximum(latest[later], earlier)
+        np.minimum.at(earliest, later, earlier)
+        np.maximum.at(latest, later, earlier)
     rows = np.flatnonzero(latest >= 0)
     return zip(rows.tolist(), earliest[rows].tolist(), latest[rows].tolist(), strict=True)
+
+
+def _in_batches(proposed: Iterator[_Rows]) -> Iterator[tuple[_Rows, _Rows]]:
+    """Later rows and earlier ones. Most bands propose a true pair, so repeats are dropped."""
+    for first in proposed:
+        waiting = [first]
+        for pairs in proposed:
+            waiting.append(pairs)
+            if sum(map(len, waiting)) >= _PAIRS_AT_ONCE:
+                break
+        batch = distinct(joined(waiting))
+        yield batch >> HALF, batch & LOW_HALF
 
 
 class _Words:
@@ -128,8 +141,8 @@ class _Words:
         return later[is_alike], earlier[is_alike]
 
 
-def _proposed_pairs(words: _Words, days: _Rows) -> Iterator[tuple[_Rows, _Rows]]:
-    """Later rows and earlier ones. Within one part, no later row is repeated."""
+def _proposed_pairs(words: _Words, days: _Rows) -> Iterator[_Rows]:
+    """Each is a later row and an earlier one, in one number."""
     multipliers = (
         np.random.default_rng(0).integers(2**63, size=(_BANDS, _HASHES_PER_BAND), dtype=np.uint64)
         * 2
@@ -149,4 +162,4 @@ def _proposed_pairs(words: _Words, days: _Rows) -> Iterator[tuple[_Rows, _Rows]]
             )
             for start in range(0, len(near), _PAIRS_AT_ONCE):
                 part = near[start : start + _PAIRS_AT_ONCE]
-                yield later[part], earlier[part]
+                yield paired(later[part], earlier[part])

@@ -22,7 +22,7 @@ from gazetteer.core.index.columns.row_sets import RowSet
 from gazetteer.core.index.columns.segment import MISSING
 from gazetteer.core.index.columns.snapshot import load_snapshot
 from gazetteer.core.index.columns.term_dictionary import NO_TERM
-from gazetteer.core.index.columns.term_lookup import term_rows
+from gazetteer.core.index.columns.term_lookup import Terms
 from gazetteer.core.index.engine_errors import explained
 from gazetteer.core.index.engine_protocol import ByField, ByScore, Hits
 from gazetteer.core.index.index_definition import IndexDefinition
@@ -93,12 +93,12 @@ class ColumnSearcher:
 
     @explained()
     def terms_like(self, field: str, patterns: Slot, most: int) -> list[str]:
-        terms = distinct(joined(map(self._dictionary.like, patterns)))
+        terms = Terms(distinct(joined(map(self._dictionary.like, patterns))))
         held = [
-            distinct(term_rows(live.segment, terms, frozenset([field]), live.rows)[0])
+            distinct(terms.pairs(live.segment, frozenset([field]), live.rows)[0])
             for live in self._segments
         ]
-        return sorted(self._dictionary.texts(terms[distinct(joined(held))]))[:most]
+        return sorted(self._dictionary.texts(terms.numbers[distinct(joined(held))]))[:most]
 
     @explained()
     def read(self, query: Node, fields: Sequence[str]) -> "pl.DataFrame":
@@ -111,7 +111,9 @@ class ColumnSearcher:
                 columns.append(self._term_lists(matches, field).alias(field))
             else:
                 values = joined(segment.values(field, rows) for segment, rows in matches)
-                columns.append(pl.Series(field, values).replace(MISSING, None))
+                columns.append(
+                    pl.Series(field, values).scatter(np.flatnonzero(values == MISSING), None)
+                )
         return pl.DataFrame(columns)
 
     def _term_lists(self, matches: Sequence[Matched], field: str) -> "pl.Series":

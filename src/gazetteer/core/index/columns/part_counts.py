@@ -17,7 +17,7 @@ from gazetteer.core.index.columns.integer_arrays import (
     spans,
 )
 from gazetteer.core.index.columns.query_plan import HasTerm, Plan
-from gazetteer.core.index.columns.term_lookup import term_rows
+from gazetteer.core.index.columns.term_lookup import Terms
 from gazetteer.core.time_limit import check_time
 
 #: Fewer conditions are quicker one by one.
@@ -29,7 +29,7 @@ def count_parts(matches: Sequence[Matched], parts: Sequence[Plan]) -> list[int]:
     alike: dict[frozenset[str], dict[int, Array]] = defaultdict(dict)
     for place, part in enumerate(parts):
         if isinstance(part, HasTerm):
-            alike[part.fields][place] = part.terms
+            alike[part.fields][place] = part.terms.numbers
     single = set(range(len(parts)))
     for fields, terms_at in alike.items():
         if len(terms_at) >= _WORTH_A_BATCH:
@@ -47,11 +47,11 @@ def _count_together(
 ) -> Array:
     """How many rows have a term of each set."""
     uses = np.sort(paired(joined(term_sets), owners(np.array(list(map(len, term_sets))))))
-    terms, firsts, sizes = np.unique(uses >> HALF, return_index=True, return_counts=True)
-    counts = np.zeros(len(term_sets), np.int64)
+    numbers, firsts, sizes = np.unique(uses >> HALF, return_index=True, return_counts=True)
+    terms, counts = Terms(numbers), np.zeros(len(term_sets), np.int64)
     for segment, among in matches:
         check_time()
-        places, rows = term_rows(segment, terms, fields, among)
+        places, rows = terms.pairs(segment, fields, among)
         sets = uses[spans(firsts[places], sizes[places])] & LOW_HALF
         pairs = distinct(paired(sets, np.repeat(rows, sizes[places])))
         counts += np.bincount(pairs >> HALF, minlength=len(counts))

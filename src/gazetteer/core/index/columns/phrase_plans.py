@@ -18,7 +18,7 @@ from gazetteer.core.index.columns.integer_arrays import (
 )
 from gazetteer.core.index.columns.row_sets import RowSet
 from gazetteer.core.index.columns.segment import Segment
-from gazetteer.core.index.columns.term_lookup import entries_of, extents
+from gazetteer.core.index.columns.term_lookup import Terms
 from gazetteer.core.time_limit import check_time
 
 
@@ -27,28 +27,28 @@ class InRow:
     """A term of each slot, one after another. Each may be moved on by up to `slop` positions."""
 
     field: str
-    slots: tuple[Array, ...]
+    slots: tuple[Terms, ...]
     slop: int = 0
 
     def cost(self, segment: Segment) -> float:
-        return min(int(extents(segment, slot)[1].sum()) for slot in self.slots)
+        return min(slot.extents(segment).total for slot in self.slots)
 
     def rows(self, segment: Segment, among: RowSet) -> RowSet:
         return _rows_of(segment, self.starts(segment, among))
 
     def starts(self, segment: Segment, among: RowSet) -> Array:
         """The places, rising, at which the row begins."""
-        extent_of = [extents(segment, slot) for slot in self.slots]
-        rarest_first = sorted(range(len(self.slots)), key=lambda slot: extent_of[slot][1].sum())
+        totals = [slot.extents(segment).total for slot in self.slots]
+        rarest_first = sorted(range(len(self.slots)), key=totals.__getitem__)
         # For each way of placing the slots so far: the places taken, and the starts that they
         # imply.
         taken: list[Array] = []
         earliest = latest = EMPTY
         for slot in rarest_first:
             check_time()
-            if not (among and extent_of[slot][1].any()):
+            if not (among and totals[slot]):
                 return EMPTY
-            found = entries_of(segment, *extent_of[slot], frozenset([self.field]), among)
+            found = self.slots[slot].entries(segment, frozenset([self.field]), among)
             places = np.sort(paired(found.rows, segment.positions(self.field).take(found.codes)))
             if taken:
                 firsts = places.searchsorted(latest + (slot - self.slop))

@@ -9,7 +9,7 @@ import numpy as np
 from gazetteer.core.index.columns.integer_arrays import Array, is_first, look_up
 from gazetteer.core.index.columns.row_sets import RowSet, union, unordered_rows
 from gazetteer.core.index.columns.segment import Column, Segment
-from gazetteer.core.index.columns.term_lookup import entries_of, extents
+from gazetteer.core.index.columns.term_lookup import Terms
 from gazetteer.core.time_limit import check_time
 
 #: For a set of rows larger than this fraction, it is quicker to test the whole column.
@@ -26,22 +26,20 @@ class Plan(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class HasTerm:
-    """Any of the terms, which rise, in any of the fields."""
+    """Any of the terms, in any of the fields."""
 
-    terms: Array
+    terms: Terms
     fields: frozenset[str]
 
     def cost(self, segment: Segment) -> float:
-        return int(extents(segment, self.terms)[1].sum())
+        return self.terms.extents(segment).total
 
     def rows(self, segment: Segment, among: RowSet) -> RowSet:
         check_time()
-        starts, lengths = extents(segment, self.terms)
-        present = np.count_nonzero(lengths)
-        if not (present and among):
+        if not (among and self.cost(segment)):
             return RowSet(segment.size)
-        rows = entries_of(segment, starts, lengths, self.fields, among).rows
-        if present > 1:
+        rows = self.terms.entries(segment, self.fields, among).rows
+        if len(self.terms.numbers) > 1:
             return unordered_rows(segment.size, rows)
         return RowSet(segment.size, rows[is_first(rows)].astype(np.int64))
 
@@ -57,11 +55,10 @@ class HasValue:
     values: Array | None = None
 
     def cost(self, segment: Segment) -> float:
-        first, last, codes = self._codes(segment.column(self.field))
-        if first > last:
-            return 0
-        if self.field == "id":
-            return last - first + 1 if codes is None else len(codes)
+        column = segment.column(self.field)
+        span = min(self.high, column.high) - max(self.low, column.low) + 1
+        if span <= 0 or self.field == "id":
+            return max(0, span if self.values is None else min(span, len(self.values)))
         return segment.size
 
     def rows(self, segment: Segment, among: RowSet) -> RowSet:

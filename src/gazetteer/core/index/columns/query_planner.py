@@ -12,6 +12,7 @@ from gazetteer.core.index.columns.integer_arrays import Array, distinct, joined
 from gazetteer.core.index.columns.phrase_plans import FollowedBy, InRow
 from gazetteer.core.index.columns.query_plan import AllOf, HasTerm, HasValue, NoneOf, OneOf, Plan
 from gazetteer.core.index.columns.term_dictionary import NO_TERM, TermDictionary
+from gazetteer.core.index.columns.term_lookup import Terms
 from gazetteer.core.query import tree
 
 _NOTHING = OneOf(())
@@ -21,8 +22,9 @@ _INTEGERS = range(-(2**62), 2**62)
 class Planner:
     def __init__(self, layout: FieldLayout, dictionary: TermDictionary) -> None:
         self._layout = layout
-        self._number, self._starting = cache(dictionary.number), cache(dictionary.starting)
+        self._number, self._starting = dictionary.number, cache(dictionary.starting)
         self._like, self._similar = cache(dictionary.like), cache(dictionary.similar)
+        self._known: dict[bytes, Terms] = {}
 
     def plan(self, node: tree.Node) -> Plan:
         match node:
@@ -31,7 +33,7 @@ class Planner:
             case tree.And(parts):
                 return _all_of(map(self.plan, parts))
             case tree.Or(parts):
-                return _one_of(map(self.plan, parts))
+                return self._one_of(map(self.plan, parts))
             case tree.Not(part):
                 excluded = self.plan(part)
                 return AllOf(()) if excluded is _NOTHING else NoneOf(excluded)
@@ -40,7 +42,7 @@ class Planner:
             case tree.Phrase(field, tokens, prefix):
                 last = self._starting(tokens[-1]) if prefix else self._numbers(tokens[-1:])
                 slots = [*(self._numbers([token]) for token in tokens[:-1]), last]
-                return InRow(field, tuple(map(_known, slots)))
+                return InRow(field, tuple(map(self._terms, slots)))
             case tree.Row(field, slots_of_row, slop):
                 return self._in_row(field, slots_of_row, slop)
             case tree.Near(field, first, second, gap):
@@ -67,23 +69,43 @@ class Planner:
                 found = joined(map(self._like, patterns))
             case tree.Fuzzy(_, token, edits):
                 found = self._similar(token, edits)
-        terms = _known(found)
-        if not len(terms):
+        terms = self._terms(found)
+        if not len(terms.numbers):
             return _NOTHING
         if node.field in self._layout.tokenised:
             return HasTerm(terms, frozenset([node.field]))
-        return HasValue(node.field, values=terms)
+        return HasValue(node.field, values=terms.numbers.astype(np.int64))
 
     def _numbers(self, terms: Iterable[str]) -> Array:
         return np.array([self._number(term) for term in terms], np.int64)
 
     def _in_row(self, field: str, slots: Iterable[tree.Slot], slop: int = 0) -> InRow:
-        return InRow(field, tuple(_known(joined(map(self._like, slot))) for slot in slots), slop)
+        return InRow(
+            field, tuple(self._terms(joined(map(self._like, slot))) for slot in slots), slop
+        )
 
+    def _terms(self, found: Array) -> Terms:
+        """Equal sets are one object, which finds them once in each segment."""
+        numbers = found.astype(np.int64, copy=False)
+        key = numbers.tobytes()
+        if key not in self._known:
+            self._known[key] = Terms(distinct(numbers[numbers != NO_TERM]))
+        return self._known[key]
 
-def _known(terms: Array) -> Array:
-    terms = terms.astype(np.int64, copy=False)
-    return (distinct(terms) if len(terms) > 1 else terms)[int(NO_TERM in terms) :]
+    def _one_of(self, plans: Iterable[Plan]) -> Plan:
+        """The same terms in several fields are one look-up, and so are terms in the same fields."""
+        parts: list[Plan] = []
+        fields_of: dict[Terms, frozenset[str]] = defaultdict(frozenset)
+        for part in _flattened(plans, OneOf):
+            if isinstance(part, HasTerm):
+                fields_of[part.terms] |= part.fields
+            else:
+                parts.append(part)
+        terms_in = defaultdict(list)
+        for terms, fields in fields_of.items():
+            terms_in[fields].append(terms.numbers)
+        parts += [HasTerm(self._terms(joined(sets)), fields) for fields, sets in terms_in.items()]
+        return _NOTHING if not parts else parts[0] if len(parts) == 1 else OneOf(tuple(parts))
 
 
 def _all_of(plans: Iterable[Plan]) -> Plan:
@@ -91,22 +113,6 @@ def _all_of(plans: Iterable[Plan]) -> Plan:
     if _NOTHING in parts:
         return _NOTHING
     return parts[0] if len(parts) == 1 else AllOf(tuple(parts))
-
-
-def _one_of(plans: Iterable[Plan]) -> Plan:
-    """The same terms in several fields are one look-up, and so are terms in the same fields."""
-    parts: list[Plan] = []
-    fields_of: dict[bytes, frozenset[str]] = defaultdict(frozenset)
-    for part in _flattened(plans, OneOf):
-        if isinstance(part, HasTerm):
-            fields_of[part.terms.tobytes()] |= part.fields
-        else:
-            parts.append(part)
-    terms_in = defaultdict(list)
-    for terms, fields in fields_of.items():
-        terms_in[fields].append(np.frombuffer(terms, np.int64))
-    parts += [HasTerm(_known(joined(terms)), fields) for fields, terms in terms_in.items()]
-    return _NOTHING if not parts else parts[0] if len(parts) == 1 else OneOf(tuple(parts))
 
 
 def _flattened(plans: Iterable[Plan], kind: type[AllOf] | type[OneOf]) -> Iterator[Plan]:

@@ -25,6 +25,7 @@ TERM_END = "\0"
 #: The number of the empty term, which matches nothing.
 NO_TERM = 0
 _TERMS_AT_ONCE = 200_000
+_MOST_REMEMBERED = 50_000
 
 
 class DictionaryPart:
@@ -34,6 +35,8 @@ class DictionaryPart:
         #: By place in the sorted text, and the reverse.
         self.numbers, self.places = self.file["numbers"], self.file["places"]
         self._starts, self._base = self.file["starts"], self.file.start_of("text")
+        # A view gives one Python number several times sooner than an array does.
+        self._start_list, self._place_list = self._starts.data, self.places.data
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -43,7 +46,7 @@ class DictionaryPart:
         """All its terms, sorted."""
         import polars as pl
 
-        text = pl.Series([self._text(0, len(self))])
+        text = pl.Series([self._texts(0, len(self))])
         return text.str.split(TERM_END).explode()
 
     @cached_property
@@ -52,24 +55,19 @@ class DictionaryPart:
 
     def between(self, low: bytes, high: bytes) -> range:
         """The places of the terms from `low` up to `high`."""
-        memory, base, starts = self.file.memory, self._base, self._starts.data
-
-        def term(place: int) -> bytes:
-            return memory[base + starts[place] : base + starts[place + 1] - 1]
-
-        first = bisect_left(range(len(self)), low, key=term)
-        if first == len(self) or term(first) >= high:
+        first = bisect_left(range(len(self)), low, key=self.text)
+        if first == len(self) or self.text(first) >= high:
             return range(first, first)
-        if first + 1 == len(self) or term(first + 1) >= high:
+        if first + 1 == len(self) or self.text(first + 1) >= high:
             return range(first, first + 1)
-        return range(first, bisect_left(range(len(self)), high, first, key=term))
+        return range(first, bisect_left(range(len(self)), high, first, key=self.text))
 
-    def texts(self, places: Array) -> list[str]:
-        starts = self._starts[places].astype(np.int64) + self._base
-        ends = self._starts[places + 1].astype(np.int64) + self._base - 1
-        memory = self.file.memory
-        bounds = zip(starts.tolist(), ends.tolist(), strict=True)
-        return [memory[start:end].decode() for start, end in bounds]
+    def text(self, place: int) -> bytes:
+        start, end = self._start_list[place], self._start_list[place + 1]
+        return self.file.memory[self._base + start : self._base + end - 1]
+
+    def term(self, number: int) -> str:
+        return self.text(self._place_list[number - self.first]).decode()
 
     def holding(self, piece: str, within: range) -> Iterator[tuple[Array, list[str]]]:
         """The places and texts of the terms that have these characters in a row, in batches."""
@@ -78,16 +76,16 @@ class DictionaryPart:
             check_time()
             last = min(first + _TERMS_AT_ONCE, within.stop)
             if not piece:
-                yield np.arange(first, last), self._text(first, last).split(TERM_END)
+                yield np.arange(first, last), self._texts(first, last).split(TERM_END)
                 continue
             start, end = (self._base + int(self._starts[place]) for place in (first, last))
             hits = [
                 hit.start() - self._base for hit in found.finditer(self.file.memory, start, end)
             ]
             places = self._starts.searchsorted(np.array(hits, self._starts.dtype), "right") - 1
-            yield places, self.texts(places)
+            yield places, [self.text(place).decode() for place in places.tolist()]
 
-    def _text(self, first: int, last: int) -> str:
+    def _texts(self, first: int, last: int) -> str:
         start, end = (self._base + int(self._starts[place]) for place in (first, last))
         return self.file.memory[start : end - 1].decode()
 
@@ -97,15 +95,24 @@ class TermDictionary:
 
     def __init__(self, parts: Sequence[DictionaryPart]) -> None:
         self.parts = tuple(parts)
+        self._firsts = np.array([part.first for part in parts])
+        self._found: dict[str, int] = {}
 
     def __len__(self) -> int:
         return sum(map(len, self.parts))
 
     def number(self, term: str) -> int:
         """`NO_TERM` if it is unknown."""
-        low = _encoded(term)
+        number = self._found.get(term)
+        if number is None:
+            if len(self._found) > _MOST_REMEMBERED:
+                self._found.clear()
+            number = self._found[term] = self._sought(_encoded(term))
+        return number
+
+    def _sought(self, term: bytes) -> int:
         for part in self.parts:
-            for place in part.between(low, low + b"\0"):
+            for place in part.between(term, term + b"\0"):
                 return int(part.numbers[place])
         return NO_TERM
 
@@ -142,20 +149,14 @@ class TermDictionary:
         return joined(found)
 
     def texts(self, numbers: Array) -> list[str]:
-        texts = np.empty(len(numbers), object)
-        for part, own, places in self._by_part(numbers):
-            texts[own] = part.texts(places)
-        return list(texts)
+        homes = self._firsts.searchsorted(numbers, "right") - 1
+        pairs = zip(homes.tolist(), numbers.tolist(), strict=True)
+        return [self.parts[home].term(number) for home, number in pairs]
 
     @cached_property
     def hashes(self) -> Array:
         """Of each term, by its number."""
         return joined(part.hashes for part in self.parts)
-
-    def _by_part(self, numbers: Array) -> Iterator[tuple[DictionaryPart, Array, Array]]:
-        for part in self.parts:
-            own = np.flatnonzero((numbers >= part.first) & (numbers < part.first + len(part)))
-            yield part, own, part.places[numbers[own] - part.first].astype(np.int64)
 
 
 def _starting(part: DictionaryPart, start: str) -> range:

@@ -4,13 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazetteer.core.index.columns.integer_arrays import (
-    Array,
-    joined,
-    look_up,
-    owners,
-    spans,
-)
+from gazetteer.core.index.columns.integer_arrays import Array, joined, look_up, owners, spans
 from gazetteer.core.index.columns.row_sets import RowSet
 from gazetteer.core.index.columns.segment import CODE_BITS, Segment
 
@@ -19,73 +13,89 @@ from gazetteer.core.index.columns.segment import CODE_BITS, Segment
 _ENTRIES_PER_SEEK, _WORTH_SEEKING = 24, 4000
 
 
+class Extents(NamedTuple):
+    """Where some terms' entries lie in a segment's postings."""
+
+    starts: Array
+    lengths: Array
+    total: int
+
+
 class Entries(NamedTuple):
     """Sorted by term and then by row."""
 
-    #: Places in the segment's postings.
-    places: Array
     rows: Array
     codes: Array
+    #: Where each lies in the postings. None if they are of one term.
+    places: Array | None
+
+    def where(self, is_kept: Array) -> "Entries":
+        if is_kept.all():
+            return self
+        kept = np.flatnonzero(is_kept)
+        places = None if self.places is None else self.places.take(kept)
+        return Entries(self.rows.take(kept), self.codes.take(kept), places)
 
 
-def extents(segment: Segment, terms: Array) -> tuple[Array, Array]:
-    """Where each term's entries start, and how many they are."""
-    postings = segment.postings
-    places, is_present = look_up(postings.terms, terms)
-    starts = postings.starts[places].astype(np.int64)
-    return starts, postings.starts[places + is_present] - starts
+class Terms:
+    """Some terms, and where they were found in each segment that was asked."""
 
+    def __init__(self, numbers: Array) -> None:
+        #: Distinct, and rising.
+        self.numbers = numbers.astype(np.uint32)
+        self._extents: dict[Segment, Extents] = {}
 
-def entries_of(
-    segment: Segment, starts: Array, lengths: Array, fields: frozenset[str], among: RowSet
-) -> Entries:
-    """Those of the extents' entries that are of these rows and in any of these fields."""
-    postings = segment.postings
-    places = _places_to_read(segment, starts, lengths, among)
-    entries = postings.entries[places]
-    rows = entries >> CODE_BITS
-    if isinstance(places, slice):
-        places = np.arange(places.start, places.stop)
-    if not among.is_all:
-        is_among = among.holds(rows)
-        if not is_among.all():
-            places, rows, entries = places[is_among], rows[is_among], entries[is_among]
-    codes = postings.codes(places, entries)
-    is_kept = segment.is_in(fields).take(codes)
-    if not is_kept.all():
-        places, rows, codes = places[is_kept], rows[is_kept], codes[is_kept]
-    return Entries(places, rows, codes)
+    def extents(self, segment: Segment) -> Extents:
+        if segment not in self._extents:
+            postings = segment.postings
+            places, is_present = look_up(postings.terms, self.numbers)
+            starts = postings.starts.take(places).astype(np.int64)
+            lengths = postings.starts.take(places + is_present) - starts
+            self._extents[segment] = Extents(starts, lengths, int(lengths.sum()))
+        return self._extents[segment]
 
-
-def _places_to_read(
-    segment: Segment, starts: Array, lengths: Array, among: RowSet
-) -> Array | slice:
-    is_long = lengths > _WORTH_SEEKING + _ENTRIES_PER_SEEK * len(among)
-    if not is_long.any():
-        return (
-            slice(starts[0], starts[0] + lengths[0]) if len(starts) == 1 else spans(starts, lengths)
+    def entries(self, segment: Segment, fields: frozenset[str], among: RowSet) -> Entries:
+        """Those that are of these rows, and in any of these fields."""
+        postings = segment.postings
+        places = _places_to_read(segment, self.extents(segment), among)
+        entries = postings.entries[places]
+        found = Entries(
+            entries >> CODE_BITS,
+            postings.codes(places, entries),
+            None if isinstance(places, slice) else places,
         )
+        if not among.is_all:
+            found = found.where(among.holds(found.rows))
+        return found.where(segment.is_in(fields).take(found.codes))
+
+    def pairs(self, segment: Segment, fields: frozenset[str], among: RowSet) -> tuple[Array, Array]:
+        """Each is a place in `numbers`, and a row that has this term. They may repeat."""
+        extents = self.extents(segment)
+        field, *others = fields
+        is_counted = not others and field in segment.layout.counted
+        if is_counted and segment.cell_count(len(among)) < extents.total / 2:
+            rows = among.numbers
+            sizes, held = segment.counted_terms(field, rows)
+            is_wanted = np.isin(held, self.numbers, kind="table")
+            return self.numbers.searchsorted(held[is_wanted]), rows[owners(sizes)[is_wanted]]
+        found = self.entries(segment, fields, among)
+        firsts = [0] if found.places is None else found.places.searchsorted(extents.starts)
+        return owners(np.diff(firsts, append=len(found.rows))), found.rows
+
+
+def _places_to_read(segment: Segment, extents: Extents, among: RowSet) -> Array | slice:
+    starts, lengths, total = extents
+    longest_read = _WORTH_SEEKING + _ENTRIES_PER_SEEK * len(among)
+    if total <= longest_read:
+        return slice(starts[0], starts[0] + total) if len(starts) == 1 else spans(starts, lengths)
+    is_long = lengths > longest_read
+    parts = [spans(starts[~is_long], lengths[~is_long])]
+    if not is_long.any():
+        return parts[0]
     lowest = among.numbers.astype(np.uint32) << CODE_BITS
-    parts = []
     for start, length in zip(starts[is_long].tolist(), lengths[is_long].tolist(), strict=True):
         entries = segment.postings.entries[start : start + length]
         firsts = entries.searchsorted(lowest)
         ends = entries.searchsorted(lowest | (2**CODE_BITS - 1), "right")
         parts.append(spans(firsts + start, ends - firsts))
-    return np.sort(joined([spans(starts[~is_long], lengths[~is_long]), *parts]))
-
-
-def term_rows(
-    segment: Segment, terms: Array, fields: frozenset[str], among: RowSet
-) -> tuple[Array, Array]:
-    """Pairs, which may repeat, of a place in the rising `terms` and a row that has this term."""
-    starts, lengths = extents(segment, terms)
-    field, *others = fields
-    is_counted = not others and field in segment.layout.counted
-    if is_counted and segment.cell_count(len(among)) < lengths.sum() / 4:
-        numbers = among.numbers
-        sizes, held = segment.counted_terms(field, numbers)
-        is_wanted = np.isin(held, terms, kind="table")
-        return terms.searchsorted(held[is_wanted]), numbers[owners(sizes)[is_wanted]]
-    found = entries_of(segment, starts, lengths, fields, among)
-    return owners(np.diff(found.places.searchsorted(starts), append=len(found.rows))), found.rows
+    return np.sort(joined(parts))
