@@ -1,10 +1,13 @@
-"""Fully analyse 5 million rows of 15 columns, as Parquet and as CSV, beside DuckDB's SUMMARIZE."""
+"""Fully analyse large tables of several shapes, as Parquet and as CSV, beside
+DuckDB's SUMMARIZE.
+"""
 
 import json
 import sys
+from pathlib import Path
 
-from benchmarks.harness import Bench, measure
-from benchmarks.tables import orders
+from benchmarks.harness import Bench, Run, measure
+from benchmarks.tables import SHAPES
 
 SUMMARIZE = """
 import sys, duckdb
@@ -14,35 +17,42 @@ connection.execute(f"SUMMARIZE FROM '{sys.argv[1]}'").fetchall()
 
 
 def run(bench: Bench) -> None:
-    rows = bench.size(1_000_000, 5_000_000)
-    files = {
-        format: bench.kept / f"orders-{rows}-{format}" / f"orders.{format}"
-        for format in ("parquet", "csv")
-    }
-    if not files["csv"].exists():
-        table = orders(rows)
-        for format, file in files.items():
-            file.parent.mkdir(exist_ok=True)
-            getattr(table, f"write_{format}")(file)
-        del table
-    for format, file in files.items():
-        home = bench.folder / format
+    size = bench.size(500_000, 5_000_000)
+    for shape in SHAPES:
+        for file in _files(bench, shape, size):
+            _compare(bench, shape, file)
+
+
+def _files(bench: Bench, shape: str, size: int) -> list[Path]:
+    name = shape.replace(" ", "_")
+    parquet, csv = (
+        bench.kept / f"{name}-{size}-{format}" / f"{name}.{format}" for format in ("parquet", "csv")
+    )
+    if not csv.exists():
+        table = SHAPES[shape](size)
+        table.write_parquet(parquet, mkdir=True)
+        csv.parent.mkdir(exist_ok=True)
+        table.write_csv(csv)
+    return [parquet, csv]
+
+
+def _compare(bench: Bench, shape: str, file: Path) -> None:
+    def scan(number: int) -> Run:
+        home = bench.folder / f"{file.name}-{number}"
         bench.gazetteer(home, "status")
-        scan = bench.gazetteer(home, "data", "scan", file.parent)
-        shown = json.loads(bench.gazetteer(home, "data", "show", file, "--json").out)
-        assert (shown["rows"], shown["keys"][0]) == (rows, ["order_id"])
-        duckdb = measure([sys.executable, "-c", SUMMARIZE, file]) if bench.peers else None
-        for what, figure, unit in (
-            ("time", "seconds", "s"),
-            ("CPU", "cpu_seconds", "s"),
-            ("memory", "peak_mb", "MB"),
-        ):
-            peer = duckdb and ("DuckDB SUMMARIZE", getattr(duckdb, figure))
-            target = "ratio 0.5, then 1" if what == "time" else ""
-            bench.report(
-                f"{rows:,} rows of {format}, {what}",
-                getattr(scan, figure),
-                unit,
-                peer=peer,
-                target=target,
-            )
+        return bench.gazetteer(home, "data", "scan", file.parent)
+
+    ours = bench.median_run(scan)
+    shown = bench.gazetteer(bench.folder / f"{file.name}-0", "data", "show", file, "--json")
+    found = json.loads(shown.out)
+    assert shape != "orders" or found["keys"][0] == ["order_id"]
+    assert not found["reading"]["sampled"], "The file was not read whole."
+    command = [sys.executable, "-c", SUMMARIZE, file]
+    theirs = bench.median_run(lambda _: measure(command)) if bench.peers else None
+    for what, figure, unit, target in (
+        (f"{shape}, {found['rows']:,} rows of {file.suffix[1:]}", "seconds", "s", "ratio 1.5"),
+        ("  CPU", "cpu_seconds", "s", ""),
+        ("  memory", "peak_mb", "MB", ""),
+    ):
+        peer = theirs and ("DuckDB SUMMARIZE", getattr(theirs, figure))
+        bench.report(what, getattr(ours, figure), unit, peer=peer, target=target)

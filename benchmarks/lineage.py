@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from benchmarks.harness import Bench, timing
+from benchmarks.varied_sql import varied_statements
 from gazetteer.core.db.dataframes import insert_frame
 from gazetteer.core.home import Home
 from gazetteer.data.db_schema.catalog_tables import datasets
@@ -62,42 +63,53 @@ joined[["order_id", "region", "amount", "total"]].to_csv(DATA / "table_{n}.csv")
 
 
 def run(bench: Bench) -> None:
-    _statements(bench, bench.size(20_000, 100_000))
+    _statements(bench, "of 500 shapes", bench.size(20_000, 100_000), _repeated_statements)
+    _statements(bench, "that all differ", bench.size(10_000, 100_000), varied_statements)
     _events(bench, bench.size(2_000, 50_000))
     _code(bench, bench.size(1_000, 5_000))
     _walks(bench, bench.size(100_000, 1_000_000))
 
 
-def _statements(bench, count):
+def _repeated_statements(count):
     chance = random.Random(0)
     shapes = [
         _SHAPES[n % 5].format(n=n, a=chance.randrange(100) * 5, b=chance.randrange(100))
         for n in range(500)
     ]
-    log = bench.folder / "postgresql.log"
+    for _ in range(count):
+        values = ", ".join(str(chance.randrange(10**6)) for _ in range(chance.randint(1, 12)))
+        yield chance.choice(shapes).format(
+            number=chance.randrange(999), text=chance.random(), list=values
+        )
+
+
+def _statements(bench, what, count, make_statements):
+    chance = random.Random(0)
+    log = bench.folder / f"{make_statements.__name__}-{count}" / "postgresql.log"
+    log.parent.mkdir(exist_ok=True)
     with log.open("w") as file:
-        for number in range(count):
-            values = ", ".join(str(chance.randrange(10**6)) for _ in range(chance.randint(1, 12)))
-            sql = chance.choice(shapes).format(
-                number=chance.randrange(999), text=chance.random(), list=values
-            )
+        for number, sql in enumerate(make_statements(count)):
             moment = datetime.fromtimestamp(1_770_000_000 + number / 7, UTC).strftime(
                 "%Y-%m-%d %H:%M:%S.%f"
             )[:-3]
             who = f"[{chance.randrange(1000, 1400)}] user=user{chance.randrange(8)},db=shop"
             file.write(f"{moment} UTC {who} LOG:  statement: {sql}\n")
-    ran = bench.gazetteer(bench.folder / "statements", "data", "import-lineage", log, "--json")
+
+    def import_log(number):
+        home = bench.folder / f"{log.parent.name}-{number}"
+        return bench.gazetteer(home, "data", "import-lineage", log, "--json")
+
+    ran = bench.median_run(import_log)
     report = json.loads(ran.out)
     assert (report["statements"], report["unparsed"]) == (count, 0), report
     bench.report(
-        f"{count:,} logged statements of 500 shapes",
-        count / ran.seconds,
-        "statements/s",
+        f"{count:,} logged statements {what}",
+        count / ran.cpu_seconds,
+        "statements/CPU s",
+        peer=("DataHub, as it states for its own input", 190),
         target="2,000",
     )
-    bench.report(
-        "the same", count / ran.cpu_seconds, "statements/CPU s", peer=("DataHub, as it states", 190)
-    )
+    bench.report("the same", count / ran.seconds, "statements/s")
     bench.report("peak memory", ran.peak_mb, "MB")
 
 

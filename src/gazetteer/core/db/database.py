@@ -142,6 +142,16 @@ def put_rows(connection: Connection, table: Table, rows: list[dict[str, Any]]) -
         connection.execute(insert.on_conflict_do_nothing(), rows)
 
 
+def insert_rows(connection: Connection, table: Table, rows: list[tuple[Any, ...]]) -> None:
+    """Whole rows as tuples, which takes a third of the time of SQLAlchemy's dictionaries."""
+    if rows:
+        marks = ", ".join(
+            ["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(table.c)
+        )
+        names = ", ".join(f'"{column.name}"' for column in table.c)
+        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", rows)
+
+
 def among(
     connection: Connection, column: ColumnElement[Any], values: Iterable[int | str]
 ) -> ColumnElement[bool]:

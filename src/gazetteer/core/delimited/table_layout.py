@@ -157,6 +157,8 @@ def count_footer(
 def unique_names(labels: Sequence[str]) -> list[str]:
     """A blank label becomes `column_3`, and a repeated one `name_2`."""
     given, names = set(labels), dict[str, None]()
+    if len(given) == len(labels) and "" not in given:
+        return list(labels)
     repeats: Counter[str] = Counter()
     for place, label in enumerate(labels, 1):
         name = stem = label or f"column_{place}"

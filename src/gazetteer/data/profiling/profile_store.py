@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from time import time
 from typing import Any
 
-from sqlalchemy import Connection, Table, delete, func, insert, select, tuple_
+from sqlalchemy import Connection, delete, func, insert, select, tuple_
 
-from gazetteer.core.db.database import among, upsert
+from gazetteer.core.db.database import among, insert_rows, upsert
 from gazetteer.core.db.outbox import enqueue
 from gazetteer.data.db_schema.catalog_tables import DATASET_INDEX, datasets, members
 from gazetteer.data.db_schema.profile_tables import (
@@ -43,16 +43,16 @@ def store_content(connection: Connection, results: Sequence[tuple[int, Content]]
         .where(among(connection, members.c.id, ids))
     )
     names = dict(connection.execute(named).all())
-    _insert(
+    insert_rows(
         connection, contents, [_content_row(member, content, now) for member, content in results]
     )
-    _insert(
+    insert_rows(
         connection,
         content_columns,
         [(member, *c, False) for member, each in results for c in each.columns],
     )
     postings = [(t, member) for member, each in results for t in filed_tokens(names[member], each)]
-    _insert(connection, content_postings, sorted(postings))
+    insert_rows(connection, content_postings, sorted(postings))
     match_entity_lists(
         connection,
         ((member, c.position, c.labels) for member, each in results for c in each.columns),
@@ -67,7 +67,7 @@ def store_cluster_prints(connection: Connection, results: dict[int, Content]) ->
     connection.execute(
         delete(cluster_columns).where(among(connection, cluster_columns.c.dataset_id, results))
     )
-    _insert(
+    insert_rows(
         connection,
         cluster_columns,
         [(key, *column) for key, each in results.items() for column in each.columns],
@@ -110,16 +110,6 @@ def _content_row(member: int, content: Content, now: float) -> tuple[Any, ...]:
         content.profile,
         keys,
     )
-
-
-def _insert(connection: Connection, table: Table, rows: list[tuple[Any, ...]]) -> None:
-    """Whole rows as tuples, which takes a third of the time of SQLAlchemy's dictionaries."""
-    if rows:
-        marks = ", ".join(
-            ["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(table.c)
-        )
-        names = ", ".join(f'"{column.name}"' for column in table.c)
-        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", rows)
 
 
 def _keep_history(connection: Connection, fresh: dict[int, Content]) -> None:

@@ -5,6 +5,7 @@ Its values are read only where the arrays make a table: they have one dimension,
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any
 
@@ -25,7 +26,7 @@ _TEXT_KINDS = "SUOT"
 _TEXT_BYTES = 64
 
 
-@dataclass
+@dataclass(slots=True)
 class StoredArray:
     name: str
     dtype: np.dtype[Any]
@@ -60,7 +61,7 @@ def array_table(
         _read_values(table, list(columns.values()), budget)
     else:
         table.details.header_only = True
-    table.details.arrays = {name: _shape(column) for name, column in columns.items()}
+    table.details.arrays = _shapes(columns)
     _describe(table, columns, attributes or {})
     return table
 
@@ -69,9 +70,11 @@ def _columns(arrays: list[StoredArray]) -> dict[str, StoredArray]:
     """An array of records has a column for each field."""
     columns = []
     for array in arrays:
-        prefix = f"{array.name}." if len(arrays) > 1 else ""
-        fields = [_field(array, name, prefix) for name in array.dtype.names or ()]
-        columns += fields or [array]
+        if array.dtype.names:
+            prefix = f"{array.name}." if len(arrays) > 1 else ""
+            columns += [_field(array, name, prefix) for name in array.dtype.names]
+        else:
+            columns.append(array)
     return dict(zip(unique_names([column.name for column in columns]), columns, strict=True))
 
 
@@ -93,11 +96,14 @@ def _is_readable_column(array: StoredArray) -> bool:
 
 
 def _arrow_type(array: StoredArray) -> pa.DataType:
-    dtype = array.dtype
+    is_packed = array.attributes and array.dtype.kind in "iuf" and _is_packed(array)
+    return pa.float64() if is_packed else _plain_type(array.dtype)
+
+
+@lru_cache(maxsize=64)
+def _plain_type(dtype: np.dtype[Any]) -> pa.DataType:
     if dtype.kind in _TEXT_KINDS:
         return pa.string()
-    if dtype.kind in "iuf" and _is_packed(array):
-        return pa.float64()
     if dtype.kind == "M":
         return pa.timestamp("us")
     if dtype.kind in "biuf" and dtype.itemsize <= 8:
@@ -109,10 +115,20 @@ def _is_packed(array: StoredArray) -> bool:
     return "scale_factor" in array.attributes or "add_offset" in array.attributes
 
 
-def _shape(array: StoredArray) -> ArrayShape:
-    kind = array.dtype.kind
-    name = array.type_name or ("string" if kind in _TEXT_KINDS else array.dtype.name)
-    return ArrayShape(type=name, shape=list(array.shape), dimensions=list(array.dimensions))
+def _shapes(columns: dict[str, StoredArray]) -> dict[str, ArrayShape]:
+    """A model's thousands of tensors have few shapes, and each is made once."""
+
+    @cache
+    def shape(
+        dtype: np.dtype[Any], name: str | None, sizes: tuple[int, ...], dimensions: tuple[str, ...]
+    ) -> ArrayShape:
+        name = name or ("string" if dtype.kind in _TEXT_KINDS else dtype.name)
+        return ArrayShape(type=name, shape=list(sizes), dimensions=list(dimensions))
+
+    return {
+        name: shape(column.dtype, column.type_name, column.shape, column.dimensions)
+        for name, column in columns.items()
+    }
 
 
 def _read_values(table: OpenedTable, columns: list[StoredArray], budget: int) -> None:

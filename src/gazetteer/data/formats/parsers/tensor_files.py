@@ -3,6 +3,7 @@
 import math
 import zipfile
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import IO, Any
 
 import numpy as np
@@ -59,7 +60,7 @@ def open_safetensors(source: ByteSource) -> OpenedTable:
         length = int.from_bytes(stream.read(8), "little")
         if length > _MAX_HEADER_BYTES:
             raise InputError("Its header claims more than 100 MB, so it is no safetensors file.")
-        tensors = from_json(stream.read(length))
+        tensors = from_json(stream.read(length), cache_strings="keys")
         metadata = tensors.pop("__metadata__", None)
         end = max((tensor["data_offsets"][1] for tensor in tensors.values()), default=0)
         if stream.count + end > source.size and not source.compression:
@@ -71,7 +72,11 @@ def open_safetensors(source: ByteSource) -> OpenedTable:
 
 
 def _tensor(name: str, header: dict[str, Any]) -> StoredArray:
-    code = header["dtype"]
-    type_name = _TENSOR_TYPES.get(code) or _TENSOR_KINDS.get(code[0], code[0]) + code[1:].lower()
-    dtype = np.dtype(np.sctypeDict.get(type_name, np.float32))
+    dtype, type_name = _tensor_type(header["dtype"])
     return StoredArray(name, dtype, tuple(header["shape"]), type_name=type_name)
+
+
+@lru_cache(maxsize=64)
+def _tensor_type(code: str) -> tuple[np.dtype[Any], str]:
+    name = _TENSOR_TYPES.get(code) or _TENSOR_KINDS.get(code[0], code[0]) + code[1:].lower()
+    return np.dtype(np.sctypeDict.get(name, np.float32)), name

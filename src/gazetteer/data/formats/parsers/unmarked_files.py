@@ -99,7 +99,7 @@ def _open_text(source: ByteSource, text: str, named: str | None) -> OpenedTable:
         first, _, rest = document.partition("\n" if "\n" in text else "\r")
         is_named_lines = named == "jsonl" and first.startswith("{")
         is_lines = _is_json(first) and (is_named_lines or _JSON_START.match(rest) is not None)
-        why = why_no_table(document, is_one_document=not is_lines)
+        why = why_no_table(first if is_lines else document, is_one_document=not is_lines)
         if why:
             raise NotDataError(why)
         if is_lines:

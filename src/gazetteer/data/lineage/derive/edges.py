@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from itertools import product
 from typing import Any, TypeAlias
 
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
-from gazetteer.core.db.database import among
+from gazetteer.core.db.database import among, insert_rows
 from gazetteer.core.db.outbox import enqueue
 from gazetteer.data.catalog.column_copies import with_copiers
 from gazetteer.data.catalog.lineage_facts import schemas
@@ -191,11 +192,7 @@ def derive_columns(connection: Connection, limit: int, remakes: Counter[int]) ->
     copying = select(column_edges.c.target_id).where(theirs, column_edges.c.copies).distinct()
     targets = set(connection.scalars(copying))
     connection.execute(delete(column_edges).where(theirs))
-    if rows:
-        connection.execute(
-            column_edges.insert(),
-            [dict(zip(column_edges.c.keys(), row, strict=True)) for row in rows],
-        )
+    insert_rows(connection, column_edges, rows)
     targets.update(connection.scalars(copying))
     # What they inherit from the columns that they copy is in their documents.
     enqueue(connection, DATASET_INDEX, with_copiers(connection, targets))
@@ -267,13 +264,10 @@ class _ColumnTracer:
             for origin, column, indirect in _flows(written):
                 table, name = origin
                 certain = not name.startswith(PERHAPS)
-                for source in self.entries[table]:
-                    ends = [
-                        (source, name.removeprefix(PERHAPS), target)
-                        for target in self.entries[written.table]
-                    ]
-                    how = (indirect, certain, certain and column in copied)
-                    found |= {(*end, column if certain else "", *how) for end in ends}
+                target_column = column if certain else ""
+                how = (indirect, certain, certain and column in copied)
+                for source, target in product(self.entries[table], self.entries[written.table]):
+                    found.add((source, name.removeprefix(PERHAPS), target, target_column, *how))
         return (
             (run.id, *edge)
             for edge in sorted(found)

@@ -35,13 +35,8 @@ class TracedColumn(NamedTuple):
 
     def called(self, name: str) -> "TracedColumn":
         """One of the columns that `EVERY` stands for."""
-        return TracedColumn(
-            name,
-            frozenset(
-                (table, name if column == EVERY else column) for table, column in self.origins
-            ),
-            computed=self.computed,
-        )
+        origins = {(table, name if column == EVERY else column) for table, column in self.origins}
+        return TracedColumn(name, frozenset(origins), computed=self.computed)
 
     def joined(self, other: "TracedColumn | None") -> "TracedColumn":
         if other is None:
@@ -70,7 +65,7 @@ class TracedTable:
         """None also where the column could come from either of two tables: no answer is better than
         a guess.
         """
-        field = self.known.get(name.lower()) or self.known.get(checksum(name))
+        field = self.known and (self.known.get(name.lower()) or self.known.get(checksum(name)))
         if field:
             return field
         possible = [field for field in self.unknown if name.lower() not in field.without]
@@ -209,7 +204,8 @@ def trace(program: Program, schema_of: Callable[[str], Sequence[str] | None]) ->
         tables: list[str] = statement["tables"]
         for write in statement["writes"]:
             table, creates = tables[write["table"]], write["by"] == "creating"
-            tracer, target = _Tracer([relation_of(name) for name in tables]), relation_of(table)
+            tracer = _Tracer([relation_of(name) for name in tables])
+            target = tracer.tables[write["table"]]
             rows, opaque = tracer.rows(write)
             fields = _assigned(write, rows, target)
             filters = frozenset(tracer.filters | (tracer.named - _merged(fields).origins))

@@ -16,10 +16,12 @@ _NUMBER = (
     r"|-[a-z]\w*[.-])"
 )
 _PARAMETER = r"(?<![\w)])%(?:\(\w+\))?s\b"
-_MAY_NAME_FILES = re.compile(
-    r"copy|read_|_scan|load|file|directory|location|path|bulk|uris?\b|s3\s*\(|(?:from|join)\s*'"
-    r"|delta|iceberg"
+_FILE_WORDS = (
+    *("copy", "read_", "_scan", "load", "file", "directory", "location", "path", "bulk"),
+    *("delta", "iceberg"),
 )
+# Searching for each alone is quicker than for all at once.
+_FILE_SIGNS = [re.compile(sign) for sign in (r"uris?\b", r"s3\s*\(", r"from\s*'", r"join\s*'")]
 _VALUE = r"(?:-?1|'\?\d*'|\$\d+|\?|null|true|false|default)"
 _ROW = rf"\(\s*{_VALUE}(?:\s*,\s*{_VALUE})*+\s*\)"
 _LISTS = re.compile(rf"(?i)(?=[iv])\b(?:(in)\s*{_ROW}|(values\s*{_ROW})(?:\s*,\s*{_ROW})++)")
@@ -74,7 +76,7 @@ def mask(text: str, dialect: str) -> Masked:
     strings: list[str] = []
     comments: list[str] = []
     lowered = text.lower()
-    numbered = _MAY_NAME_FILES.search(lowered)
+    numbered = _may_name_files(lowered)
     if "unload" in lowered:
         text = _UNLOAD.sub(lambda found: "COPY ({})".format(re.sub(r"''|\\'", "'", found[1])), text)
     if "/*!" in text and _DUMPED.match(text):
@@ -84,22 +86,29 @@ def mask(text: str, dialect: str) -> Masked:
     if "identifier" in lowered or "table(" in lowered:
         text = _NAMED_BY_STRING.sub(r" \1 ", text)
 
-    def replace(token: re.Match[str]) -> str:
+    def stand_in(token: re.Match[str]) -> str:
         kind = token.lastgroup
+        if kind == "number":
+            return token["code"] + "1"
         if kind == "comment":
-            comments.append(token[0])
-            return " "
+            comments.append(token[kind])
+            return token["code"] + " "
         if kind != "string":
-            return "1" if kind == "number" else token[0]
+            return token[0]
         if not numbered:
-            return "'?'"
-        strings.append(token[0].lstrip("eEnNrR")[1:-1].replace("''", "'"))
-        return f"'?{len(strings) - 1}'"
+            return token["code"] + "'?'"
+        strings.append(token[kind].lstrip("eEnNrR")[1:-1].replace("''", "'"))
+        return f"{token['code']}'?{len(strings) - 1}'"
 
-    shape = _tokens(dialect).sub(replace, text).strip()
+    shape = _tokens(dialect).sub(stand_in, text).strip()
     shape = _LISTS.sub(lambda found: found[2] or f"{found[1]} (1)", shape)
     tag = _JOB_TAG.search(" ".join(comments))
     return Masked(shape, strings, tag and tag[1])
+
+
+def _may_name_files(lowered: str) -> bool:
+    has_word = any(map(lowered.__contains__, _FILE_WORDS))
+    return has_word or any(sign.search(lowered) for sign in _FILE_SIGNS)
 
 
 def _with_code_unquoted(text: str) -> str:
@@ -136,9 +145,10 @@ def _tokens(dialect: str) -> re.Pattern[str]:
         rf"(?P<comment>{comment})|(?P<string>{string})|{name}|@[\w./~%=-]+|(?P<number>{_NUMBER}"
         rf"|{_PARAMETER})"
     )
-    # Most letters can start no token, and looking at one character first makes the search three
-    # times as fast.
-    return re.compile(rf"(?=[^\w\s,()]|\d|[a-zA-Z][\'\"&]|_[a-z0-9]+')(?:{kinds})", re.DOTALL)
+    # Passing over plain code in runs is several times as fast as trying each of its characters.
+    code = r"""(?:[\s,()=<>*+]++|[A-Za-z]\w*+(?!['"&])|\.(?!\d))*+"""
+    start = r"""(?=\W|\d|[a-zA-Z]['"&]|_[a-z0-9]+')"""
+    return re.compile(rf"(?P<code>{code})(?:{start}(?:{kinds})|.|\Z)", re.DOTALL)
 
 
 def split(script: str, dialect: str) -> Iterator[tuple[int, str]]:

@@ -1,101 +1,116 @@
-"""Takes out of a masked query the clauses that cannot name a table.
+"""Takes out of a masked query the clauses that cannot name a table, and numbers its tables.
 
-What is left reads the same tables, is quick to parse, and is shared by the many queries that differ
-only in their columns, conditions and tables' names. A clause goes only if all of it fits the small
-grammar below, so one that holds a subquery, is cut off or is unusual stays for sqlglot to judge.
+What is left is quick to parse, and is shared by the many queries that differ only in their columns,
+conditions and names. A clause goes only if it is all operands and operators, by turns. So one that
+holds a subquery, is cut off or is unusual stays for sqlglot to judge.
 """
 
 import re
 from typing import NamedTuple
 
-import regex
-
 from gazetteer.data.lineage.column_plan import Mention
 
-_CLAUSE = r"(?:where|(?:group|order)\s+by|having|limit|offset|union|intersect|except)\b"
-_JOIN = r"(?:(?:left|right|full|inner|cross)\s+(?:outer\s+)?)?join\b"
-_RESERVED = (
-    r"(?:select|from|where|join|on|into|table|with|values|union|case|when|then|else|end|and|or|not"
-    r"|as)\b"
-)
+_DEEPEST_BRACKETS = 3
+_LONGEST_QUERY, _LONGEST_OUTLINE = 50_000, 5000
 _QUOTED = r"""(?:"[^"]*+"|`[^`]*+`)"""
+_RESERVED = (
+    r"(?:select|from|where|join|on|into|table|with|values|union|when|then|else|end|and|or)\b"
+)
 _WORD = rf"(?:(?!{_RESERVED})[a-z_]\w*+|{_QUOTED})"
-_LITERAL = r"(?:1\b|'\?\d*+'|\$\d++|\?)"
-_TYPE = r"\w++(?:\s*+\(1(?:,\s*+1)?\))?"
+_LITERAL = r"(?:1\b|(?:(?:interval|date|timestamp)\s*+)?'\?\d*+'|\$\d++|\?)"
+_PREFIX = r"(?:(?:not\b|-|case\b(?:\s++when\b)?)\s*+)*+"
+_SUFFIX = (
+    r"(?:(?:::\w++(?:\(1(?:,\s*+1)?\))?|is\s++(?:not\s++)?null\b"
+    r"|(?:end|asc|desc|nulls\s++(?:first|last))\b)\s*+)*+"
+)
 _OPERATOR = (
-    r"(?:<>|[<>!]=|[-+*/%=<>]|\|\||(?:and|or|(?:not\s++)?(?:i?like|between|in(?=\s*+\()))\b)"
+    r"<>|[<>!]=|[-+*/%=<>]|\|\||(?:and|or|when|then|else|(?:not\s++)?(?:i?like|between))\b"
+    r"|(?:(?:not\s++)?in|over|filter)(?=\s*+\((?!\s*+select\b))"
 )
-_DIRECTION = r"(?:(?:asc|desc)\b\s*+)?(?:nulls\s++(?:first|last)\b\s*+)?"
-_ORDER = rf"order\s++by\b\s*+(?&value){_DIRECTION}(?:,\s*+(?&value){_DIRECTION})*+"
-_WINDOW = rf"over\s*+\(\s*+(?:partition\s++by\b\s*+(?&values))?(?:{_ORDER})?\)"
-_CALL = (
-    rf"\(\s*+(?:\*\s*+|(?:distinct\b\s*+)?+(?&values)(?:as\s++{_TYPE}\s*+)?)?\)(?:\s*+{_WINDOW})?"
+_OPENING = (
+    rf"(?:extract\s*+\(\s*+\w++\s++from\b|{_WORD}?+\("
+    r"\s*+(?:(?:distinct|where|(?:partition|order)\s++by)\b)?+)\s*+"
 )
-_CASE = (
-    r"case\b\s*+(?&value)?(?:when\b\s*+(?&value)then\b\s*+(?&value))++(?:else\b\s*+(?&value))?end\b"
-)
-_OPERAND = (
-    rf"(?:(?:not\b|-)\s*+)?(?>{_LITERAL}|(?:interval|date|timestamp)\s*+'\?\d*+'"
-    rf"|{_WORD}(?:{_CALL}|(?:\.{_WORD})*+)|\(\s*+(?&values)\)|{_CASE})"
-    rf"(?:::{_TYPE})?\s*+(?:is\s++(?:not\s++)?null\b\s*+)?"
-)
-_ITEM = rf"(?>(?:{_WORD}\.)?\*\s*+|(?&value)(?:(?:as\b\s*+)?{_WORD}\s*+)?)"
-_END = rf"(?=\)|$|{_CLAUSE})"
-_REMOVABLE = regex.compile(
-    rf"(?(DEFINE)(?<value>(?>{_OPERAND})(?>{_OPERATOR}\s*+{_OPERAND})*+)"
-    r"(?<values>(?>(?&value))(?:,\s*+(?&value))*+))"
-    rf"""(?<kept>{_QUOTED}|\[[^\]]*+\])|(?<![^\s(])(?:"""
-    rf"(?<select>select\s++(?:distinct\s++)?+{_ITEM}(?:,\s*+{_ITEM})*+(?=from\b))"
-    rf"|(?<on>on\b\s*+(?>(?&value))(?:{_END}|(?={_JOIN})))"
-    r"|(?<where>where\b\s*+(?>(?&value))(?=(?:not\s++)?in\s*+\(\s*+select\b))"
-    rf"|(?:where|having|group\s++by)\b\s*+(?>(?&values)){_END}"
-    rf"|(?:{_ORDER}|limit\s++{_LITERAL}\s*+(?:offset\s++{_LITERAL}\s*+)?)(?=$|limit\b))",
-    regex.IGNORECASE | regex.ASCII,
+_CLAUSE_END = r"\)|$|(?:where|(?:group|order)\s++by|having|limit|offset|union|intersect|except)\b"
+_JOIN = r"(?:(?:left|right|full|inner|cross)\s++(?:outer\s++)?)?join\b"
+
+
+def _operands(between: str, end: str, after: str = "", depth: int = _DEEPEST_BRACKETS) -> str:
+    """A pattern for operands with operators or `between` among them, up to `end`."""
+    operand = rf"{_LITERAL}|{_WORD}(?:\.(?:{_WORD}|\*))*+(?!\()|\*"
+    if depth:
+        inner = _operands(r"|,|as\b|order\s++by\b", r"\)", depth=depth - 1)
+        operand += rf"|{_OPENING}(?:{inner})?+\)"
+    onward = rf"(?:{_OPERATOR}{between})\s*+(?!{end})"
+    return (
+        rf"(?:(?!{end}){_PREFIX}(?>{operand})\s*+{_SUFFIX}{after}(?:{onward}|(?={end})))++(?={end})"
+    )
+
+
+_ALIAS = rf"(?:(?:as\b\s*+)?{_WORD}\s*+(?=,|from\b))?+"
+_COLUMNS = _operands("|,", r"from\b", _ALIAS)
+# After a join's condition, a comma leads to a table.
+_JOIN_CONDITION = _operands("", f"{_CLAUSE_END}|{_JOIN}")
+_CONDITIONS = _operands("|,", rf"{_CLAUSE_END}|(?:not\s++)?in\s*+\(\s*+select\b")
+_SKIPPED = rf"{_QUOTED}|\[[^\]]*+\]"
+_REMOVABLE = re.compile(
+    rf"(?P<skipped>{_SKIPPED})|(?<![^\s(])(?:"
+    rf"(?P<select>select\s++(?:distinct\s++)?+{_COLUMNS})"
+    rf"|(?P<on>on\b\s*+{_JOIN_CONDITION})"
+    rf"|(?:limit|offset)\s++{_LITERAL}\s*+(?={_CLAUSE_END})"
+    rf"|(?P<clause>where|having|(?:group|order)\s++by)\b\s*+{_CONDITIONS}"
+    r"(?P<subquery>(?=not\b|in\b))?)",
+    re.IGNORECASE | re.ASCII,
 )
 _QUALIFIED_TABLE = re.compile(
-    rf"{_QUOTED}|\[[^\]]*+\]"
-    r"|(?P<before>\s(?:from|join)\s++(?:[a-z]\w*+\.){1,2})(?P<name>[a-z]\w*+)(?=\s++[^\s(.]|[,)]"
-    r"|$)",
+    rf"{_SKIPPED}|(?P<before>\s(?:from|join)\s++)(?P<name>[a-z]\w*+(?:\.[a-z]\w*+){{1,2}})"
+    r"(?=\s++[^\s(.]|[,)]|$)",
     re.IGNORECASE | re.ASCII,
 )
 _QUERY = re.compile(r"(?i)(?:select|with)\b")
-_STAND_INS = {"select": "SELECT 1 ", "on": "ON 1 ", "where": "WHERE 1 "}
 
 
 class Outline(NamedTuple):
     sql: str
-    #: The names of tables that it has numbers for, by those stand-ins.
-    names: dict[str, str]
+    #: The tables that it has stand-ins for.
+    tables: dict[Mention, Mention]
 
-    def restored(self, table: Mention) -> Mention:
-        name = self.names.get(table.parts[-1]) if table.parts else None
-        return Mention((*table.parts[:-1], name)) if name else table
+    def restored(self, mentions: list[Mention]) -> list[Mention]:
+        return [self.tables.get(mention, mention) for mention in mentions]
 
 
 def outline_of(sql: str) -> Outline | None:
-    """None for what does not start like a query."""
-    if not _QUERY.match(sql):
+    """None for what does not start like a query, or is very long."""
+    if len(sql) > _LONGEST_QUERY or not _QUERY.match(sql):
         return None
-    bare = _REMOVABLE.sub(_stand_in, sql, concurrent=False).rstrip()
+    bare = _REMOVABLE.sub(_what_stays, sql).rstrip()
+    if len(bare) > _LONGEST_OUTLINE:
+        return None
     lowered = bare.lower()
-    names: dict[str, str] = {}
+    tables: dict[Mention, Mention] = {}
 
     def number(found: re.Match[str]) -> str:
-        name = (found["name"] or "").lower()
-        # A name that occurs again may be an alias too, and one with `__` may be a mark of ours.
-        if (
-            not name
-            or lowered.count(name) > 1
-            or "information_schema" in lowered
-            or "__" in lowered
-        ):
+        parts = tuple((found["name"] or "").lower().split("."))
+        if not found["name"] or not _is_only_a_name(parts, lowered):
             return found[0]
-        stand_in = f"__table_{len(names)}"
-        names[stand_in] = name
-        return found["before"] + stand_in
+        stand_in = ("__schema", f"__table_{len(tables)}")
+        tables[Mention(stand_in)] = Mention(parts)
+        return found["before"] + ".".join(stand_in)
 
-    return Outline(_QUALIFIED_TABLE.sub(number, bare), names)
+    return Outline(_QUALIFIED_TABLE.sub(number, bare), tables)
 
 
-def _stand_in(found: regex.Match[str]) -> str:
-    return found["kept"] or _STAND_INS.get(found.lastgroup or "", "")
+def _what_stays(found: re.Match[str]) -> str:
+    if found["subquery"] is not None:
+        return f"{found['clause']} 1 "
+    if found["select"]:
+        return "SELECT 1 "
+    return "ON 1 " if found["on"] else found["skipped"] or ""
+
+
+def _is_only_a_name(parts: tuple[str, ...], outline: str) -> bool:
+    """Not if a part may be an alias too, or means something to a dialect or to the planner."""
+    if "__" in outline or "information_schema" in parts:
+        return False
+    is_schema = outline.count(parts[0]) == outline.count(f" {parts[0]}.")
+    return is_schema and outline.count(parts[-1]) == 1

@@ -3,11 +3,10 @@
 import logging
 import re
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-import sqlglot
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from gazetteer.data.lineage.column_plan import BUILT_AT_RUN_TIME, Shape
 from gazetteer.data.lineage.logged_names import digest
@@ -18,7 +17,7 @@ from gazetteer.data.lineage.sql.statement_rewrites import FILE_TABLE, NAME, plai
 from gazetteer.data.lineage.sql.statements import plan_statement, steps_of
 
 _LONGEST_KEPT_SQL = 20_000
-_LONGEST_OUTLINE = 5000
+_dialect = cache(Dialect.get_or_raise)
 _SELECTS_INTO_TABLES = {"postgres", "redshift", "tsql", "fabric", "duckdb"}
 _DYNAMIC = re.compile(
     r"(?is)(?:insert\b[^;]*?\b)?(?:exec|execute)\s*(?:\(|immediate\b|'|@\w+\s*$|format\s*\("
@@ -146,10 +145,10 @@ def _unfollowed(sql: str, executes_strings: bool) -> list[Shape]:
 def _parse_for_tables(sql: str, dialects: tuple[str, ...]) -> list[Shape]:
     """Nothing, unless its outline shows the statement to be a sound query that only reads."""
     outline = outline_of(sql)
-    if outline is None or len(outline.sql) > _LONGEST_OUTLINE:
+    if outline is None:
         return []
     return [
-        Shape(list(map(outline.restored, shape.tables)), shape.reads)
+        Shape(outline.restored(shape.tables), shape.reads)
         for shape in _parse_outline(outline.sql, dialects)
     ]
 
@@ -171,7 +170,7 @@ def _parse_sql(text: str, dialects: tuple[str, ...], wants_result: bool) -> list
     )
     for dialect in dialects:
         try:
-            trees = [tree for tree in sqlglot.parse(rewritten, read=dialect) if tree]
+            trees = [tree for tree in _dialect(dialect).parse(rewritten) if tree]
             output_table = (
                 exp.to_table(output["table"], dialect="tsql")
                 if output and output["table"]
@@ -220,7 +219,7 @@ def _without_literals(tree: exp.Expr, dialect: str) -> str:
             pretty=True,
             copy=False,
             comments=False,
-            dialect="bigquery" if dialect == "bigquery" else None,
+            dialect=_dialect("bigquery" if dialect == "bigquery" else None),
         )
     except Exception:  # The text is only for show.
         return ""
