@@ -14,7 +14,7 @@ from sqlalchemy import delete, insert, select
 
 from gazetteer.core.db.core_tables import outbox
 from gazetteer.core.db.outbox import enqueue, lag
-from gazetteer.core.errors import StorageError, TooMuchError
+from gazetteer.core.errors import StorageError
 from gazetteer.core.home import Home
 from gazetteer.core.index.aggregations import Histogram, Intervals, Span, Top
 from gazetteer.core.index.engine_protocol import ByField, ByScore
@@ -22,7 +22,7 @@ from gazetteer.core.index.index_definition import FieldKind
 from gazetteer.core.index.indexer import catch_up, index_version, open_index, rebuild
 from gazetteer.core.query import tree
 from gazetteer.core.query.proximity import match_row
-from gazetteer.core.time_limit import time_is_up
+from gazetteer.core.time_limit import TimeUpError, time_is_up
 from tests.core.notes import NOTES, RANKED_NOTES, notes, write_notes
 from tests.core.random_queries import matches, random_query, random_word
 
@@ -104,7 +104,7 @@ def test_a_search_ends_when_its_time_is_up(home, either):
     context.run(time_is_up.set, event)
     assert context.run(index.count, tree.Term("text", "fox")) == 1
     event.set()
-    with pytest.raises(TooMuchError):
+    with pytest.raises(TimeUpError):
         context.run(index.count, tree.Prefix("text", "f"))
     write_notes(home, [{"id": 2, "text": "fox"}])
     context.run(catch_up, home, either)

@@ -7,6 +7,11 @@ from fastapi import APIRouter
 from sqlalchemy import text
 
 from gazetteer.core.home import Home
+from gazetteer.core.index.indexer import open_index
+from gazetteer.core.query.tree import Prefix
+from gazetteer.core.time_limit import TimeUpError
+from gazetteer.data.search.dataset_index import INDEX
+from gazetteer.news.index.article_index import ARTICLES
 from gazetteer.web.admin import assets
 from gazetteer.web.request_context import NO_TIME_LIMIT, CurrentHome
 from tests.support.browser import serving
@@ -16,7 +21,7 @@ ENDLESS = (
     "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000000000) SELECT "
     "count(*) FROM n"
 )
-query_ended = threading.Event()
+query_ended, counting_stopped = threading.Event(), threading.Event()
 router = APIRouter()
 
 
@@ -27,6 +32,18 @@ def endless(home: CurrentHome) -> None:
             connection.execute(text(ENDLESS)).all()
     finally:
         query_ended.set()
+
+
+@router.get("/api/counting")
+def counting(home: CurrentHome) -> None:
+    deadline = time.monotonic() + 20
+    try:
+        while time.monotonic() < deadline:
+            open_index(home, ARTICLES).count(Prefix("title", "a"))
+            open_index(home, INDEX).count(Prefix("labels", "a"))
+    except TimeUpError:
+        counting_stopped.set()
+        raise
 
 
 @router.get("/api/export", dependencies=NO_TIME_LIMIT)
@@ -63,6 +80,11 @@ def test_a_slow_query_is_refused_and_stopped(limited):
     assert (answer.status_code, "longer than 1 s" in answer.json()["error"]) == (503, True)
     assert query_ended.wait(20)
     assert limited.get("/healthz").json() == {"status": "ok"}
+
+
+def test_work_in_the_index_ends_with_its_request(limited):
+    assert limited.get("/api/counting").status_code == 503
+    assert counting_stopped.wait(20)
 
 
 def test_an_export_may_take_its_time(limited):

@@ -1,7 +1,9 @@
 """Searches the catalog."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
+from functools import partial
 
 from gazetteer.core.access.viewer import Viewer
 from gazetteer.core.errors import InputError, QueryError
@@ -70,7 +72,8 @@ def search_datasets(
 
     def attempt(*, relaxed: bool = False) -> tuple[Ranking, Hits, Future[Facets] | None]:
         ranking = Ranking(asked, viewer, relaxed=relaxed)
-        counting = _COUNTERS.submit(count_facets, searcher, ranking.match) if facets else None
+        count = partial(copy_context().run, count_facets, searcher, ranking.match)
+        counting = _COUNTERS.submit(count) if facets else None
         return ranking, best_hits(searcher, ranking.scored(), limit, offset), counting
 
     ranking, hits, counting = attempt()

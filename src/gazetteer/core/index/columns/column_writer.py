@@ -29,6 +29,7 @@ from gazetteer.core.query.tree import Node
 
 #: Rows and tokens that wait in memory. To sort them takes about 50 bytes each.
 _HEAVIEST_BUILDER = 2_000_000
+_BYTES_AT_ONCE = 16_000_000
 _LOCK_WAIT_SECONDS = 10
 
 
@@ -70,11 +71,13 @@ class ColumnWriter:
                 self._left[live.segment] = rows.without(gone)
 
     def add(self, documents: pl.DataFrame) -> None:
-        if not documents.is_empty():
-            self._builder.add(documents)
-        if self._builder.weight >= _HEAVIEST_BUILDER:
-            with explained():
-                self._flush()
+        # Whole pages of text have a hundred times the tokens of headlines.
+        rows = documents.height * _BYTES_AT_ONCE // max(documents.estimated_size(), 1)
+        for some in documents.iter_slices(max(int(rows), 1)):
+            self._builder.add(some)
+            if self._builder.weight >= _HEAVIEST_BUILDER:
+                with explained():
+                    self._flush()
 
     def commit(self) -> None:
         with explained():
