@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import filterfalse, islice
 
 import regex
 
@@ -28,9 +29,6 @@ def frequent_tokens(
             for word in value.split():
                 counts[word] = counts.get(word, 0) + count
         counts.update(single.replace(BREAK, " ").split())
-    words = [
-        word
-        for word in counts
-        if 1 < len(word) <= 24 and not word.isdigit() and word not in left_out
-    ]
-    return sorted(words, key=counts.__getitem__, reverse=True)[:_KEPT]
+    ranked = sorted(filterfalse(str.isdigit, counts), key=counts.__getitem__, reverse=True)
+    kept = (word for word in ranked if 1 < len(word) <= 24 and word not in left_out)
+    return list(islice(kept, _KEPT))

@@ -122,8 +122,9 @@ def _count_block(sweep: Sweep, sample: Hashes, counts: list[Counts], positions: 
 def _first_distinct(hashes: Hashes, is_start: NDArray[np.bool_]) -> Hashes:
     """At least `ESTIMATE_SIZE` of them, if there are so many."""
     end = 16 * ESTIMATE_SIZE
-    first = hashes[:end][is_start[:end]]
-    return first if len(first) >= ESTIMATE_SIZE or len(hashes) <= end else hashes[is_start]
+    if len(hashes) > end and np.count_nonzero(is_start[:end]) >= ESTIMATE_SIZE:
+        return hashes[:end][is_start[:end]]
+    return hashes[is_start]
 
 
 def _estimate(column: Counts, smallest: Hashes, rows: int) -> None:

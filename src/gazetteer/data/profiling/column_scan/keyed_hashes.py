@@ -2,6 +2,7 @@
 numbers.
 """
 
+from bisect import bisect_right
 from itertools import repeat
 from typing import TypeAlias
 
@@ -48,8 +49,9 @@ def sketch_of(smallest: Hashes, size: int) -> bytes:
 
     Only the upper four bytes of each are kept, so that none can be run backwards to its number.
     """
-    skipped = sum(hashed <= BLANK for hashed in smallest[:2].tolist())
-    return (smallest[skipped : skipped + size] >> 32).astype("<u4").tobytes()
+    skipped = bisect_right(smallest[:2].tolist(), BLANK)
+    kept = smallest[skipped : skipped + size].astype("<u8", copy=False)
+    return kept.view("<u4")[1::2].tobytes()
 
 
 def mix(values: Hashes) -> Hashes:

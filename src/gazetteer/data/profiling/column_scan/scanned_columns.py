@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from gazetteer.data.profiling.column_roles import ColumnRole, read_name
@@ -16,6 +17,7 @@ from gazetteer.data.profiling.worker_values import Value
 #: Guesses about a column rest on this many of its commonest values, and as many of the others.
 EXAMINED = 40
 _LONGEST_TEXT = 600
+_SHORT_SAMPLE = 1000
 _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
 
 
@@ -37,6 +39,8 @@ class ScannedColumn:
     sample: Cells
     #: Its commonest values if it is read as text, in the order of `counts`.
     examined: list[str] = field(default_factory=list)
+    #: The text in each row of a short sample, most of which is asked for, and several times.
+    all_texts: list[str] | None = None
 
     @property
     def is_integral(self) -> bool:
@@ -58,6 +62,8 @@ class ScannedColumn:
 
         What stands for a null is undefined.
         """
+        if self.all_texts is not None:
+            return list(map(self.all_texts.__getitem__, rows.tolist()))
         return decoded(self.sample.bytes_at(self.position, rows)) if len(rows) else []
 
     def numbers_at(self, rows: NDArray[np.intp] | slice) -> list[float]:
@@ -92,6 +98,17 @@ def decoded(values: list[bytes]) -> list[str]:
     ]
 
 
+def _all_texts(column: ScannedColumn) -> list[str] | None:
+    """Arrow decodes them all at once, unless some must be shortened or mended."""
+    if column.sample.numbers.shape[1] > _SHORT_SAMPLE or not column.high <= _LONGEST_TEXT:
+        return None
+    try:
+        texts: list[str] = column.sample.texts[column.position].view(pa.string()).to_pylist()
+    except UnicodeDecodeError:
+        return None
+    return [text or "" for text in texts] if column.nulls else texts
+
+
 def _shortened(raw: bytes) -> str:
     """It is cut at a space, since half an address would no longer be recognised as one."""
     return (
@@ -123,6 +140,7 @@ def describe_columns(sweep: Sweep, sample: Cells, counts: list[Counts]) -> list[
             position, plan, name, own, nulls, low, high, mean, whole, numbers, sample
         )
         if plan.as_text and plan.kind != "binary":
+            column.all_texts = _all_texts(column)
             column.examined = column.texts_at(column.counts.rows[:EXAMINED])
         columns.append(column)
     return columns
