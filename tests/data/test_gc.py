@@ -103,14 +103,14 @@ def test_an_empty_mount_point_is_held(scanned):
 
 
 def test_a_folder_that_cannot_be_listed_loses_nothing(scanned, monkeypatch):
-    real = os.scandir
+    real = os.open
 
-    def refusing(path):
+    def refusing(path, *flags):
         if str(path).endswith("/sub"):
             raise PermissionError(13, "Permission denied")
-        return real(path)
+        return real(path, *flags)
 
-    monkeypatch.setattr(os, "scandir", refusing)
+    monkeypatch.setattr(os, "open", refusing)
     scanned.scan()
     assert (collect(scanned).removed, list(scanned.entries())) == (0, FILES)
     assert show(scanned.home, "d.csv", viewer=OWNER).problems == [

@@ -23,11 +23,12 @@ from gazetteer.data.curation.annotate import Edit, annotate
 from gazetteer.data.dataset_page.show import show
 from gazetteer.data.db_schema.catalog_tables import datasets, readings
 from gazetteer.data.scan import scheduled_scans
-from gazetteer.data.scan.changes import entry_rows, member_rows, stored_listing
+from gazetteer.data.scan.changes import entry_rows, member_rows
 from gazetteer.data.scan.garbage_collection import remove_entries
 from gazetteer.data.scan.run_scan import scan
 from gazetteer.data.scan.source_registry import add_source, list_sources
 from gazetteer.data.search.dataset_search import search_datasets
+from gazetteer.data.sources import listing_blocks
 from gazetteer.demo.lake import write_lake
 from gazetteer.demo.workbook import write_workbook
 from tests.support.commands import GAZETTEER
@@ -343,10 +344,10 @@ def test_a_pinned_source_is_listed_and_read_by_its_workers(lake):
 
 
 @pytest.mark.parametrize(
-    ("module", "stage"), [(member_rows, "write_members"), (entry_rows, "update_changed")]
+    ("module", "stage"), [(member_rows, "add_members"), (entry_rows, "update_changed")]
 )
 def test_a_scan_that_is_cut_short_is_taken_up(lake, monkeypatch, module, stage):
-    monkeypatch.setattr(stored_listing, "BATCH", 4)
+    monkeypatch.setattr(listing_blocks, "BLOCK_FILES", 4)
     lake.write("a.csv", *days(1, 9))
     with monkeypatch.context() as broken, pytest.raises(ZeroDivisionError):
         broken.setattr(module, stage, lambda *_: 1 / 0)

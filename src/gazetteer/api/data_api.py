@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -63,7 +63,11 @@ class Data:
         self.glossary = Terms(home)
 
     def scan(
-        self, *locations: str | Path, list_only: bool = False, excludes: Sequence[str] = ()
+        self,
+        *locations: str | Path,
+        list_only: bool = False,
+        excludes: Sequence[str] = (),
+        options: Mapping[str, str] | None = None,
     ) -> Scanned:
         """Remember and scan these folders, buckets or databases, or else all that are known."""
         return scan(
@@ -71,6 +75,7 @@ class Data:
             [str(location) for location in locations],
             list_only=list_only,
             excludes=excludes,
+            options=options,
         )
 
     def dry_run(self, *locations: str) -> ScanPlan:

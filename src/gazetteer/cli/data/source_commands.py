@@ -42,6 +42,8 @@ def _listed(found: list["Source"]) -> str:
         confirming = f"`gazetteer data sources confirm {one.id}"
         notes = [
             (one.error, one.error),
+            *((note, note) for note in one.notes),
+            (one.watched, "its changes are followed as they happen"),
             (one.excludes, f"excludes {', '.join(one.excludes)}"),
             (one.held, f"{one.held:,} vanished files are kept until {confirming}`"),
             (

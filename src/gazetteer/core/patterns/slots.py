@@ -57,12 +57,6 @@ def mark_pairs(paths: pl.Series) -> pl.Series:
     return paths.clone().scatter(rows, found)
 
 
-def has_mixed_compression(paths: pl.Series) -> bool:
-    """Old files of a series are often compressed, and the newest not yet."""
-    is_compressed = paths.str.contains(f"{COMPRESSION}$")
-    return bool(is_compressed.any() and not is_compressed.all())
-
-
 def cut(paths: pl.Series, *, compression_varies: bool) -> pl.DataFrame:
     """For each path: its `skeleton`, and the `values` of its slots.
 

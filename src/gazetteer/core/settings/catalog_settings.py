@@ -9,6 +9,12 @@ class CatalogSettings(Section):
     rescan_minutes: float = Field(
         60, ge=0, description="How often `serve` scans each source again. 0: never."
     )
+    watch_folders: bool = Field(
+        True,
+        description=(
+            "Whether `serve` follows changes in local sources as they happen, between scans."
+        ),
+    )
     gc_grace_hours: float = Field(
         24, ge=0, description="How long a dataset that is gone stays marked before it is removed."
     )

@@ -22,5 +22,9 @@ def on_disk(path: str) -> str:
     return _ESCAPED_BYTE.sub(lambda escape: chr(0xDC00 + int(escape[1], 16)), path)
 
 
+def name_on_disk(path: str) -> str:
+    return os.path.basename(on_disk(path))
+
+
 def last_part(path: str) -> str:
     return path.rstrip("/").rpartition("/")[2] or path

@@ -1,6 +1,7 @@
 """A cluster's dimensions, and the coarser ones that a date implies."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,8 +34,15 @@ class Cluster:
     path: str
     name: str
     dimensions: tuple[Dimension, ...]
-    #: The folder that people also call it by.
-    folder: str | None = None
+
+
+def dimensions_text(dimensions: Iterable[tuple[str, str]]) -> str:
+    """Names and kinds, as a value for a frame's column."""
+    return json.dumps(list(dimensions))
+
+
+def dimensions_from(text: str) -> tuple[Dimension, ...]:
+    return tuple(Dimension(*pair) for pair in json.loads(text))
 
 
 def clock_of(dimensions: Sequence[Dimension]) -> int | None:

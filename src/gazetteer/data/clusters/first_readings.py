@@ -1,64 +1,79 @@
 """Chooses the members to read first: all of a small cluster; else the oldest, the newest, and a few
-between.
+between. Those that were chosen before stay so.
 """
 
-import polars as pl
+from collections.abc import Iterator
+from typing import Any
 
-from gazetteer.data.clusters.cluster_dimensions import Axis, Cluster
-from gazetteer.data.clusters.split_merge_rules import value_along
+import polars as pl
+from sqlalchemy import Connection, Row, bindparam, select, update
+
+from gazetteer.core.db.database import among
+from gazetteer.data.db_schema.catalog_tables import is_wanted, members
+from gazetteer.data.db_schema.cluster_tables import clusters
 
 _SPREAD = 5
 _MOST_READ_WHOLE = 1000
 #: A dimension with at most this many values may be hiding different tables, so each value is looked
 #: at.
 _FEW_VALUES = 12
-_CLUSTER, _WANTED, _ROW = pl.col("cluster"), pl.col("wanted"), pl.col("row")
+_OWN = select(*members.c["id", "coordinates"]).where(members.c.dataset_id == bindparam("key"))
+_WANTED = _OWN.where(is_wanted)
+_NTH_OLDEST = _OWN.order_by(*members.c["position", "id"]).offset(bindparam("place")).limit(1)
+_NEWEST_FIRST = _OWN.order_by(members.c.position.desc(), members.c.id.desc())
+_NEWEST = _NEWEST_FIRST.limit(1)
 
 
-def choose_readings(
-    members: pl.DataFrame, clusters: list[Cluster], whole_bytes: float
-) -> pl.Series:
-    """`wanted` says which were chosen before.
+def is_read_whole(whole_bytes: float) -> pl.Expr:
+    """Of an entry."""
+    return (pl.col("members") <= _MOST_READ_WHOLE) & (pl.col("size") < whole_bytes)
 
-    They stay so, and whatever is outside a cluster is always read.
+
+def choose_readings(connection: Connection, entries: pl.DataFrame) -> None:
+    """Takes `id`, `members` and `is_read_whole` of clusters whose members and outlines
+    are stored.
     """
-    is_small = (pl.len() <= _MOST_READ_WHOLE) & (pl.col("size").sum() < whole_bytes)
-    small = members.group_by("cluster").agg(is_small=is_small).filter("is_small")["cluster"]
-    members = members.with_columns(
-        _WANTED.fill_null(False) | _CLUSTER.is_null() | _CLUSTER.is_in(small.implode())
+    whole = among(connection, members.c.dataset_id, entries.filter("is_read_whole")["id"])
+    connection.execute(update(members).where(whole, ~members.c.wanted).values(wanted=True))
+    sizes = dict(entries.filter(~pl.col("is_read_whole")).select("id", "members").rows())
+    outlines = select(*clusters.c["dataset_id", "dimensions"]).where(
+        among(connection, clusters.c.dataset_id, sizes)
     )
-    grouped = members.select("cluster", "position", "coordinates", _WANTED).with_row_index("row")
-    grouped = grouped.drop_nulls("cluster").sort("position", maintain_order=True)
-    steps = pl.int_range(_SPREAD, dtype=pl.UInt32) * (pl.len() - 1) // (_SPREAD - 1)
-    picks = grouped.group_by("cluster").agg(
-        oldest=_ROW.first(),
-        newest=_ROW.last(),
-        spread=_ROW.gather(steps),
-        is_young=_WANTED.sum() < _SPREAD,
-    )
-    chosen = pl.concat(
-        [
-            picks["oldest"],
-            picks["newest"],
-            picks.filter("is_young")["spread"].explode().drop_nulls(),
-        ]
-    )
-    grouped = grouped.with_columns(_WANTED | _ROW.is_in(chosen.implode()))
-    for place in range(max((len(cluster.dimensions) for cluster in clusters), default=0)):
-        chosen = pl.concat([chosen, _one_of_each_value(grouped, clusters, place)])
-    wanted = members["wanted"].clone()
-    return wanted.scatter(chosen.unique().sort(), True) if len(chosen) else wanted
+    chosen: set[int] = set()
+    for key, dimensions in connection.execute(outlines).all():
+        before = connection.execute(_WANTED, {"key": key}).all()
+        sample = [*before, *_spread(connection, key, sizes[key], len(before) < _SPREAD)]
+        for place, dimension in enumerate(dimensions):
+            is_name = dimension["kind"] in ("name", "number", "version", "region")
+            if is_name and dimension["distinct"] <= _FEW_VALUES:
+                chosen.update(
+                    _of_other_values(connection, key, place, dimension["distinct"], sample)
+                )
+        chosen.update(member.id for member in sample[len(before) :])
+    these = among(connection, members.c.id, chosen)
+    connection.execute(update(members).where(these, ~members.c.wanted).values(wanted=True))
 
 
-def _one_of_each_value(grouped: pl.DataFrame, clusters: list[Cluster], place: int) -> pl.Series:
-    numbers = [
-        number
-        for number, cluster in enumerate(clusters)
-        if place < len(cluster.dimensions)
-        and cluster.dimensions[place].kind in ("name", "number", "version", "region")
-    ]
-    values = grouped.filter(_CLUSTER.is_in(numbers)).group_by(
-        "cluster", value=value_along(Axis("", "", place))
-    )
-    newest = values.agg(_ROW.last(), _WANTED.any())
-    return newest.filter(pl.len().over("cluster") <= _FEW_VALUES, ~_WANTED)["row"]
+def _spread(connection: Connection, key: int, size: int, is_young: bool) -> Iterator[Row[Any]]:
+    steps = range(_SPREAD - 1 if is_young else 1)
+    for place in {step * (size - 1) // (_SPREAD - 1) for step in steps}:
+        yield from connection.execute(_NTH_OLDEST, {"key": key, "place": place})
+    yield from connection.execute(_NEWEST, {"key": key})
+
+
+def _of_other_values(
+    connection: Connection, key: int, place: int, distinct: int, sample: list[Row[Any]]
+) -> Iterator[int]:
+    """The newest member with each value that the sample lacks."""
+    seen = {member.coordinates.split("/")[place] for member in sample}
+    if len(seen) >= distinct:
+        return
+    streamed = {"yield_per": 1000}
+    with connection.execute(_NEWEST_FIRST, {"key": key}, execution_options=streamed) as newest:
+        for member in newest:
+            value = member.coordinates.split("/")[place]
+            if value not in seen:
+                seen.add(value)
+                yield member.id
+            if len(seen) >= distinct:
+                return

@@ -41,7 +41,20 @@ sources = Table(
     Column("digest", Text),  # of the last listing that was recorded in full
     # What we learnt since changes its grouping.
     Column("stale", Boolean, nullable=False, server_default=false()),
+    Column("watch_error", Text),  # why its changes are not followed as they happen
     sqlite_autoincrement=True,
+)
+
+# What events have shown of a bucket that is listed from its inventory, until a report has it too.
+object_changes = Table(
+    "object_changes",
+    metadata,
+    Column("source_id", BigInteger, ForeignKey("sources.id", ondelete="CASCADE"), primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("seen_at", Double, nullable=False),
+    Column("size", BigInteger),  # null if it was deleted
+    Column("modified_at", Double),
+    Column("tag", Text),
 )
 
 # A catalog entry: a cluster, or a file or table outside any. A row is never deleted, so its id is

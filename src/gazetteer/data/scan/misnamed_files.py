@@ -14,7 +14,7 @@ _FILES_PER_TASK = 200
 _TASK_SECONDS = 300
 
 
-def look_for_misnamed(home: Home, source_id: int) -> None:
+def look_for_misnamed(home: Home, source_id: int, lane: str = "main") -> None:
     """A find leaves the source stale, so that its listing is recorded again."""
     unopened = select(skipped_files.c.path, skipped_files.c.stamp).where(
         skipped_files.c.source_id == source_id,
@@ -30,7 +30,7 @@ def look_for_misnamed(home: Home, source_id: int) -> None:
     options, paths = storage_options(place) if source.kind == "store" else {}, list(stamps)
     for start in range(0, len(paths), _FILES_PER_TASK):
         batch = paths[start : start + _FILES_PER_TASK]
-        task = home.executor().submit(
+        task = home.executor(lane).submit(
             _look, batch, options, timeout=_TASK_SECONDS, near=source.near
         )
         # A task that failed is left for the next scan.

@@ -159,8 +159,8 @@ def _move(connection: Connection, old: Row[Any], new_id: int) -> None:
     succeed(connection, {old.id: [new_id]})
     put_rows(connection, aliases, [{"path": old.path, "dataset_id": new_id}])
     connection.execute(delete(move_offers).filter_by(old_id=old.id))
-    if old.unlisted:
-        # Fewer of its source's files await confirmation now.
+    if old.unlisted or old.last_seen_at is None:
+        # The last listing counted its files, or kept them until they are confirmed.
         connection.execute(
             update(sources).filter_by(id=old.source_id).values(stale=True, digest=None)
         )

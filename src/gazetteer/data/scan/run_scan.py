@@ -9,7 +9,7 @@ from sqlalchemy import Row, Text, cast, select, update
 from gazetteer.core.base_model import Model
 from gazetteer.core.db.database import among
 from gazetteer.core.db.leases import hold
-from gazetteer.core.errors import GazetteerError, InputError
+from gazetteer.core.errors import InputError
 from gazetteer.core.home import Home
 from gazetteer.core.index.indexer import catch_up
 from gazetteer.core.progress import Progress, silent
@@ -33,13 +33,13 @@ from gazetteer.data.scan.analysis_steps import (
     is_important,
     make_due,
 )
-from gazetteer.data.scan.changes.apply_listing import record_listing
 from gazetteer.data.scan.changes.stored_listing import HELD
 from gazetteer.data.scan.installed_formats import notice_changed_formats
 from gazetteer.data.scan.lineage_files import import_found_lineage
 from gazetteer.data.scan.misnamed_files import look_for_misnamed
 from gazetteer.data.scan.moved_datasets import follow_moves
 from gazetteer.data.scan.name_dimensions import merge_varying_names
+from gazetteer.data.scan.relisting import is_warehouse, list_whole, record_again
 from gazetteer.data.scan.repositories.infer_owners import infer_owners
 from gazetteer.data.scan.scanned_code import import_scanned_code
 from gazetteer.data.scan.source_registry import (
@@ -49,13 +49,11 @@ from gazetteer.data.scan.source_registry import (
     remove_source,
     scan_lease,
 )
-from gazetteer.data.scan.warehouse_scans import list_warehouse, trace_warehouse
+from gazetteer.data.scan.warehouse_scans import trace_warehouse
 from gazetteer.data.search.dataset_index import INDEX
 from gazetteer.data.sources.files.excludes import EXCLUDED
 from gazetteer.data.sources.locations import parse_location
-from gazetteer.data.sources.source_lister import Listing, list_source
 from gazetteer.data.sources.warehouses.sample_budget import REFUSED
-from gazetteer.data.sources.warehouses.warehouse_backend import warehouse_at
 
 # Reading can show that a file is a container, and then that its tables' cluster must be split.
 _MOST_REGROUPINGS = 8
@@ -147,25 +145,21 @@ def scan_source(
     notice_changed_formats(home)
     with hold(home.database, scan_lease(source_id), wait=wait) as mine:
         source = _source(home, source_id) if mine else None
-        if source is None:
+        if source is None or not list_whole(home, source, progress, confirmed):
             return 0
-        listing = _list(home, source, progress)
-        if listing is None:
-            return 0
-        record_listing(home, source, listing, progress, confirmed)
-        if _is_warehouse(source) and (traces or not list_only):
+        if is_warehouse(source) and (traces or not list_only):
             trace_warehouse(home, source, progress)
     if not list_only:
         look_for_misnamed(home, source_id)
     analysed, this, started = 0, sources.c.id == source_id, time.time()
     for _ in range(0 if list_only else _MOST_REGROUPINGS):
         run_step(home, UNPACK, where=this)
-        if not _regroup(home, source_id, listing, progress):
+        if not _regroup(home, source_id, progress):
             analysed += analyse_due(home, this & is_important, progress=progress)
             analysed += analyse_due(home, this, progress=progress)
             if analysed:
                 merge_varying_names(home, started, this)
-            if not _regroup(home, source_id, listing, progress):
+            if not _regroup(home, source_id, progress):
                 break
     if not list_only:
         import_found_lineage(home, progress)
@@ -179,38 +173,11 @@ def _source(home: Home, source_id: int) -> Row[Any] | None:
         return connection.execute(select(sources).where(sources.c.id == source_id)).first()
 
 
-def _is_warehouse(source: Row[Any]) -> bool:
-    return source.kind == "database" and warehouse_at(source.location) is not None
-
-
-def _list(home: Home, source: Row[Any], progress: Progress) -> Listing | None:
-    try:
-        if _is_warehouse(source):
-            return list_warehouse(home, source, progress)
-        return list_source(home, source, progress)
-    except InterruptedError:
-        return None
-    except GazetteerError as error:
-        with home.write() as connection:
-            failed = {"error": str(error)[:2000], "scanned_at": time.time(), "stale": False}
-            connection.execute(update(sources).where(sources.c.id == source.id).values(**failed))
-        return None
-
-
-def _regroup(home: Home, source_id: int, listing: Listing, progress: Progress) -> bool:
-    """Records the same listing again, if reading has changed how it is grouped."""
+def _regroup(home: Home, source_id: int, progress: Progress) -> bool:
+    """Records the last listing again, if reading has changed how it is grouped."""
     with hold(home.database, scan_lease(source_id)):
         source = _source(home, source_id)
-        if source is None or not source.stale:
-            return False
-        if source.listed_at > listing.recorded_at:
-            # Another process has listed it since, and ours would undo that.
-            newer = _list(home, source, progress)
-            if newer is None:
-                return False
-            vars(listing).update(vars(newer))
-        record_listing(home, source, listing, progress)
-    return True
+        return source is not None and source.stale and record_again(home, source, progress)
 
 
 def regroup_stale(home: Home, source_ids: list[int] | None = None) -> None:

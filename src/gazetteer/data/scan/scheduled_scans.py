@@ -5,6 +5,7 @@ import time
 from sqlalchemy import and_, case, or_, select, true
 from sqlalchemy.sql import ColumnElement
 
+from gazetteer.core.db.leases import held
 from gazetteer.core.home import Home
 from gazetteer.core.workers.steps import due_items
 from gazetteer.data.db_schema.catalog_tables import sources
@@ -12,6 +13,7 @@ from gazetteer.data.db_schema.warehouse_tables import warehouse_states
 from gazetteer.data.scan.analysis_steps import UNPACK, analyse_due, is_important
 from gazetteer.data.scan.lineage_files import import_found_lineage
 from gazetteer.data.scan.misnamed_files import look_for_misnamed
+from gazetteer.data.scan.source_registry import scan_lease
 
 _RETRY_SECONDS = 300
 
@@ -32,7 +34,9 @@ def rescan_due(home: Home) -> None:
         due.append(and_(sources.c.error.is_not(None), sources.c.scanned_at < now - pause))
     with home.read() as connection:
         ids = connection.scalars(select(sources.c.id).where(or_(*due)).order_by(sources.c.id)).all()
-    for source_id in ids:
+        # One that is being recorded has no digest for the moment.
+        busy = held(connection, map(scan_lease, ids)) if ids else set()
+    for source_id in (key for key in ids if scan_lease(key) not in busy):
         from gazetteer.data.scan.moved_datasets import follow_moves
         from gazetteer.data.scan.run_scan import finish, scan_source
 

@@ -39,12 +39,14 @@ from gazetteer.data.scan.analysis_steps import ANALYSE
 from gazetteer.data.scan.garbage_collection import remove_entries
 from gazetteer.data.scan.kept_rules import keep_rules, restore_rules
 from gazetteer.data.sources.files.excludes import TOOL_FOLDERS, is_inside
+from gazetteer.data.sources.listing_cache import drop_cache
 from gazetteer.data.sources.locations import (
     forget_secrets,
     parse_location,
     remember_secrets,
     stored_location,
 )
+from gazetteer.data.sources.source_options import OWN_OPTIONS
 from gazetteer.data.sources.warehouses.warehouse_backend import warehouse_at
 
 State: TypeAlias = Literal["due", "scanning", "ok", "held", "unreachable"]
@@ -74,7 +76,9 @@ class Source(Model):
     held: int
     #: Members that are kept from before an exclude pattern.
     excluded: int
-    #: What the last scan of a warehouse could not learn, such as its query history.
+    #: Whether a server follows its changes as they happen.
+    watched: bool = False
+    #: Why it does not, or what the last scan of a warehouse could not learn.
     notes: list[str] = []
 
     @property
@@ -95,6 +99,10 @@ class SourceReport(Model):
 
 def scan_lease(source_id: int) -> str:
     return f"scan:{source_id}"
+
+
+def watch_lease(source_id: int) -> str:
+    return f"watch:{source_id}"
 
 
 def add_source(
@@ -139,10 +147,13 @@ def add_source(
                 and source not in known
             ):
                 patterns += _absorb(connection, inner, source, patterns)
+        given = (source.options or {}) | place.options
         changes = {
             "excludes": patterns,
             "near": near or source.near,
-            "options": (source.options or {}) | place.options,
+            "options": {
+                name: value for name, value in given.items() if value or name not in OWN_OPTIONS
+            },
         }
         connection.execute(update(sources).where(sources.c.id == source.id).values(**changes))
     remember_secrets(home, source.location, place.secrets)
@@ -246,6 +257,7 @@ def remove_source(home: Home, wanted: str | int) -> Source:
         with home.write() as connection:
             keep_rules(connection, source.id, source.location)
             connection.execute(delete(sources).where(sources.c.id == source.id))
+        drop_cache(home, source.id)
     forget_secrets(home, source.location)
     return source
 
@@ -318,7 +330,9 @@ def _described(connection: Connection, rows: list[Row[Any]]) -> list[Source]:
     notes: dict[int, list[str]] = dict(
         connection.execute(select(*warehouse_states.c["source_id", "notes"])).all()
     )
-    scanning = held(connection, map(scan_lease, ids))
+    leases = held(connection, [*map(scan_lease, ids), *map(watch_lease, ids)])
+    watched = [row for row in rows if watch_lease(row.id) in leases]
+    notes |= {row.id: [row.watch_error] for row in watched if row.watch_error}
     return [
         Source(
             id=row.id,
@@ -328,7 +342,8 @@ def _described(connection: Connection, rows: list[Row[Any]]) -> list[Source]:
             error=row.error,
             files=row.files,
             held=row.held,
-            state=_state(row, scan_lease(row.id) in scanning),
+            state=_state(row, scan_lease(row.id) in leases),
+            watched=watch_lease(row.id) in leases and not row.watch_error,
             options=row.options or {},
             excludes=row.excludes or [],
             scanned_at=iso_time(row.scanned_at),

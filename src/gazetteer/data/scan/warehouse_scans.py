@@ -4,7 +4,6 @@ import math
 import time
 from typing import Any
 
-import polars as pl
 import xxhash
 from sqlalchemy import Row, delete, select, update
 
@@ -16,7 +15,7 @@ from gazetteer.data.catalog.path_globs import exclusion
 from gazetteer.data.db_schema.warehouse_tables import table_declarations, warehouse_states
 from gazetteer.data.sources.listing_pages import FileAccess, ListingPage
 from gazetteer.data.sources.locations import place_of
-from gazetteer.data.sources.source_lister import Listing, ask_source, listing_of
+from gazetteer.data.sources.source_lister import ask_source
 from gazetteer.data.sources.warehouses.declared_tables import DeclaredTable
 from gazetteer.data.sources.warehouses.sample_budget import shares_of
 from gazetteer.data.sources.warehouses.stored_declarations import as_json, declared_tables
@@ -30,7 +29,7 @@ from gazetteer.data.sources.warehouses.warehouse_lister import (
 _MOST_HISTORY_PAGES = 10
 
 
-def list_warehouse(home: Home, source: Row[Any], progress: Progress) -> Listing:
+def list_warehouse(home: Home, source: Row[Any]) -> ListingPage:
     place = place_of(home, source.location, source.kind, source.options)
     excluded = exclusion(source.location, source.excludes or ())
     with home.write() as connection:
@@ -75,9 +74,7 @@ def list_warehouse(home: Home, source: Row[Any], progress: Progress) -> Listing:
         untraced.update(get_fact(connection, _untraced_fact(source)) or ())
         set_fact(connection, _untraced_fact(source), sorted(untraced))
         put_rows(connection, warehouse_states, [{"source_id": source.id, "notes": found.notes}])
-    listing = listing_of([_page(tables, unreadable)], source, progress)
-    listing.files = listing.files.with_columns(stamp=pl.Series(stamps.values(), dtype=pl.Int64))
-    return listing
+    return _page(tables, stamps, unreadable)
 
 
 def budget_of(home: Home) -> int:
@@ -104,12 +101,14 @@ def _stamp(table: DeclaredTable, is_sampled: bool) -> int:
     return xxhash.xxh64_intdigest(ascii((said, is_sampled)).encode()) >> 1
 
 
-def _page(tables: dict[str, DeclaredTable], unreadable: dict[str, str]) -> ListingPage:
-    page = ListingPage(unreadable=unreadable)
+def _page(
+    tables: dict[str, DeclaredTable], stamps: dict[str, int], unreadable: dict[str, str]
+) -> ListingPage:
+    page = ListingPage(unreadable=unreadable, marks_suffice=True)
     for path, table in tables.items():
         size = -1 if table.size is None else table.size
         access = page.number_of(FileAccess(table.owner))
-        page.add(path, size, table.modified_at or math.nan, access)
+        page.add(path, size, table.modified_at or math.nan, access, stamps[path])
         if table.is_view:
             page.views.append(path)
     return page

@@ -1,5 +1,6 @@
 """The plain values that pass between a scan and the workers that list a source."""
 
+import os
 import pickle
 import zlib
 from array import array
@@ -34,17 +35,26 @@ class SourceAddress:
         return message
 
 
-@dataclass
-class ListingPage:
-    """Part of a listing, in columns."""
+class FolderNames(NamedTuple):
+    """Some of what a local folder holds, still to be looked at."""
 
-    sizes: "array[int]" = field(default_factory=lambda: array("q"))
-    #: Seconds, or NaN where the source does not say.
-    times: "array[float]" = field(default_factory=lambda: array("d"))
-    #: Any number that changes with the content, where size and time may not.
-    marks: "array[int]" = field(default_factory=lambda: array("q"))
-    #: Places in `accesses`.
-    access: "array[int]" = field(default_factory=lambda: array("q"))
+    folder: str
+    #: Compressed, since one folder may hold millions.
+    packed: bytes
+
+    @classmethod
+    def of(cls, folder: str, names: list[str]) -> "FolderNames":
+        return cls(folder, zlib.compress(os.fsencode("/".join(names)), 1))
+
+    def names(self) -> list[str]:
+        return os.fsdecode(zlib.decompress(self.packed)).split("/")
+
+
+@dataclass
+class ListingFacts:
+    """What a listing found besides files."""
+
+    #: The number by which files refer to each.
     accesses: dict[FileAccess, int] = field(default_factory=dict)
     views: list[str] = field(default_factory=list)
     #: Reasons by path. A folder's path ends in a slash.
@@ -54,10 +64,32 @@ class ListingPage:
     mounts: list[str] = field(default_factory=list)
     #: The targets of links to folders, by the link's path.
     links: dict[str, str] = field(default_factory=dict)
-    #: Where to go on: folders, or a store's continuation token.
-    pending: list[str] = field(default_factory=list)
-    #: One folder is never split over pages, so it may bring millions of paths. All but the last are
-    #: kept compressed.
+
+    @property
+    def private(self) -> list[int]:
+        """The numbers of the accesses that shut someone out."""
+        return [number for access, number in self.accesses.items() if not access.world_readable]
+
+    def number_of(self, access: FileAccess) -> int:
+        return self.accesses.setdefault(access, len(self.accesses))
+
+
+@dataclass
+class ListingPage(ListingFacts):
+    """Part of a listing, in columns."""
+
+    sizes: "array[int]" = field(default_factory=lambda: array("q"))
+    #: Seconds, or NaN where the source does not say.
+    times: "array[float]" = field(default_factory=lambda: array("d"))
+    #: Any number that changes with the content, where size and time may not.
+    marks: "array[int]" = field(default_factory=lambda: array("q"))
+    #: Whether the marks alone tell of a change.
+    marks_suffice: bool = False
+    #: Numbers in `accesses`.
+    access: "array[int]" = field(default_factory=lambda: array("q"))
+    #: Where to go on: folders, some names in one, or a store's continuation token.
+    pending: list[Any] = field(default_factory=list)
+    #: A part of an inventory may bring millions of paths. All but the last are kept compressed.
     _packed: list[bytes] = field(default_factory=list)
     _paths: list[str] = field(default_factory=list)
 
@@ -78,6 +110,3 @@ class ListingPage:
         self.times.append(seconds)
         self.marks.append(mark)
         self.access.append(access)
-
-    def number_of(self, access: FileAccess) -> int:
-        return self.accesses.setdefault(access, len(self.accesses))

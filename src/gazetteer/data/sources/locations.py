@@ -11,7 +11,7 @@ from gazetteer.core.errors import InputError
 from gazetteer.core.home import Home
 from gazetteer.data.catalog.stored_paths import storable
 from gazetteer.data.sources.listing_pages import SourceAddress
-from gazetteer.data.sources.source_options import split_options
+from gazetteer.data.sources.source_options import OWN_OPTIONS, split_options
 from gazetteer.data.sources.tables.backend_declaration import (
     DATABASES,
     FileBackend,
@@ -33,6 +33,12 @@ _secrets_given: dict[tuple[Path, str], dict[str, str]] = {}
 
 
 def parse_location(text: str, options: Mapping[str, str] | None = None) -> SourceAddress:
+    place = _parse(text, options)
+    _check_own_options(place, options or {})
+    return place
+
+
+def _parse(text: str, options: Mapping[str, str] | None) -> SourceAddress:
     if not text.strip() or "\0" in text:
         raise InputError(
             "Give a folder, a file, or a URL such as s3://bucket/prefix or "
@@ -80,6 +86,16 @@ def _in_store(scheme: str, address: str, query: str, options: Mapping[str, str])
         given |= sign_in
     plain, secrets = split_options(given)
     return SourceAddress(_store(scheme, address), "store", plain, secrets)
+
+
+def _check_own_options(place: SourceAddress, given: Mapping[str, str]) -> None:
+    """An empty value takes one away."""
+    for name, (shape, example) in OWN_OPTIONS.items():
+        value = given.get(name) or place.options.get(name)
+        if value and not place.location.startswith("s3://"):
+            raise InputError(f"The option '{name}' is for a source in S3.")
+        if value and not re.fullmatch(shape, value):
+            raise InputError(f"The option '{name}' must look like {example}.")
 
 
 def _without_sign_in(address: str, names: tuple[str, str]) -> tuple[str, dict[str, str]]:

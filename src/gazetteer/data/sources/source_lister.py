@@ -1,120 +1,171 @@
-"""Lists a whole source on the workers, a page at a time, into one frame."""
+"""Lists a source on the workers, a page at a time."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
-import numpy as np
 import polars as pl
 from sqlalchemy import Row
 
 from gazetteer.core.errors import GazetteerError, InputError
 from gazetteer.core.home import Home
-from gazetteer.core.progress import Progress
 from gazetteer.core.workers.sandbox import explain
 from gazetteer.data.catalog.path_globs import exclusion
-from gazetteer.data.sources.files import local_lister, store_lister
+from gazetteer.data.sources.files import local_access, local_lister, store_lister
 from gazetteer.data.sources.files.excludes import is_inside
-from gazetteer.data.sources.listing_pages import FileAccess, ListingPage, SourceAddress
+from gazetteer.data.sources.listing_pages import (
+    FolderNames,
+    ListingFacts,
+    ListingPage,
+    SourceAddress,
+)
 from gazetteer.data.sources.locations import place_of
 from gazetteer.data.sources.tables import table_lister
 
 T = TypeVar("T")
 _PAGE_SECONDS = 1800
-_LISTERS: dict[str, Callable[..., ListingPage]] = {
+_MOST_FOLDERS_PER_TASK = 2000
+_MOST_AWAITED = 6
+_Lister = Callable[..., ListingPage]
+_LISTERS: dict[str, _Lister] = {
     "local": local_lister.list_folders,
     "store": store_lister.list_objects,
     "database": table_lister.list_tables,
 }
 
 
-@dataclass
-class Listing:
-    #: path, size, modified_at, stamp, and access, which is a number in `accesses`.
-    files: pl.DataFrame = field(default_factory=pl.DataFrame)
-    accesses: dict[FileAccess, int] = field(default_factory=lambda: {FileAccess(): 0})
-    views: list[str] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)
-    unreadable: dict[str, str] = field(default_factory=dict)
-    mounts: list[str] = field(default_factory=list)
-    recorded_at: float = 0
+class SourceLister:
+    def __init__(self, home: Home, source: Row[Any], lane: str = "main") -> None:
+        self._home, self._source, self._executor = home, source, home.executor(lane)
+        self.place = place_of(home, source.location, source.kind, source.options)
 
-    def number_of(self, access: FileAccess) -> int:
-        return self.accesses.setdefault(access, len(self.accesses))
+    def pages(
+        self, start: Iterable[Any] = (), lister: _Lister | None = None
+    ) -> Iterator[ListingPage]:
+        """Of the whole source, or else of what `start` names, where no link is followed.
 
+        Raises unless every page arrived: half a listing would look like a deletion.
+        """
+        waiting, submit = list(start), partial(self._submit, lister or _LISTERS[self._source.kind])
+        follows_links = not waiting
+        running = set() if waiting else {submit([])}
+        links, entered = dict[str, str](), [os.path.realpath(self.place.location)]
+        try:
+            while running or waiting:
+                self._hand_out(submit, waiting, running)
+                done = wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done
+                if self._home.stopping.is_set():
+                    raise InterruptedError
+                for future in done:
+                    running.remove(future)
+                    page = _result(self._home, future, self.place)
+                    links |= page.links
+                    waiting += page.pending
+                    self._hand_out(submit, waiting, running)
+                    yield page
+                if links and follows_links and not (running or waiting):
+                    repeats = _repeated(links, entered)
+                    waiting = [link for link in links if f"{link}/" not in repeats.skipped]
+                    links = {}
+                    yield repeats
+        finally:
+            for future in running:
+                future.cancel()
 
-def list_source(home: Home, source: Row[Any], progress: Progress) -> Listing:
-    """Raises unless every page arrived: half a listing would look like a deletion."""
-    return listing_of(_pages(home, source), source, progress)
+    def _hand_out(
+        self,
+        submit: Callable[[list[Any]], Future[ListingPage]],
+        waiting: list[Any],
+        running: set[Future[ListingPage]],
+    ) -> None:
+        """Folders go out in shares. Other work is large enough for a task of its own."""
+        most = 2 * self._executor.slots
+        size = min(len(waiting) // most + 1, _MOST_FOLDERS_PER_TASK)
+        while waiting and len(running) < most:
+            share = [waiting.pop()]
+            while waiting and len(share) < size and _is_small(share[-1]) and _is_small(waiting[-1]):
+                share.append(waiting.pop())
+            running.add(submit(share))
 
+    def _submit(self, lister: _Lister, start: list[Any]) -> Future[ListingPage]:
+        source = self._source
+        excluded = exclusion(source.location, source.excludes or ())
+        arguments = (self.place, start, excluded, str(self._home.path))
+        return self._executor.submit(lister, *arguments, timeout=_PAGE_SECONDS, near=source.near)
 
-def listing_of(pages: Iterable[ListingPage], source: Row[Any], progress: Progress) -> Listing:
-    listing, frames, count = Listing(), [], 0
-    for page in pages:
-        frames.append(_frame(page, [listing.number_of(access) for access in page.accesses]))
-        listing.views += page.views
-        listing.skipped |= page.skipped
-        listing.unreadable |= page.unreadable
-        listing.mounts += page.mounts
-        count += page.files
-        progress("listing files", count, None)
-    listing.files = pl.concat(frames)
-    for mount in set(source.mounts or ()) - set(listing.mounts):
-        if not listing.files["path"].str.starts_with(f"{mount}/").any():
-            listing.unreadable[f"{mount}/"] = "The disk that was here is not mounted"
-            listing.mounts.append(mount)
-    return listing
+    def ask(self, work: Callable[..., T], *arguments: object) -> T:
+        """Runs `work(place, *arguments)` on a worker that can reach the source."""
+        near = self._source.near
+        task = self._executor.submit(work, self.place, *arguments, timeout=_PAGE_SECONDS, near=near)
+        return _result(self._home, task, self.place)
 
+    def with_access_lists(
+        self, batches: Iterable[pl.DataFrame], facts: ListingFacts
+    ) -> Iterator[pl.DataFrame]:
+        """Closes the local files whose access control lists shut someone out.
 
-def _pages(home: Home, source: Row[Any]) -> Iterator[ListingPage]:
-    place = place_of(home, source.location, source.kind, source.options)
-    executor, excluded = home.executor(), exclusion(source.location, source.excludes or ())
+        Only files that have changed need this, since a change of that list changes the stamp.
+        """
+        awaited: deque[tuple[pl.DataFrame, Future[list[str]]]] = deque()
+        for files in batches:
+            paths = files.filter(~pl.col("access").is_in(facts.private))["path"]
+            if self._source.kind != "local" or paths.is_empty():
+                yield files
+                continue
+            task = self._executor.submit(
+                local_access.closed_by_lists,
+                paths.to_list(),
+                timeout=_PAGE_SECONDS,
+                near=self._source.near,
+            )
+            awaited.append((files, task))
+            while len(awaited) > _MOST_AWAITED:
+                yield self._closed(*awaited.popleft(), facts)
+        while awaited:
+            yield self._closed(*awaited.popleft(), facts)
 
-    def submit(start: list[str]) -> Future[ListingPage]:
-        arguments = (place, start, excluded, str(home.path))
-        return executor.submit(
-            _LISTERS[source.kind], *arguments, timeout=_PAGE_SECONDS, near=source.near
+    def _closed(
+        self, files: pl.DataFrame, task: Future[list[str]], facts: ListingFacts
+    ) -> pl.DataFrame:
+        paths = _result(self._home, task, self.place)
+        if not paths:
+            return files
+        numbers = {
+            number: facts.number_of(local_access.closed(access))
+            for access, number in list(facts.accesses.items())
+            if access.world_readable
+        }
+        access = pl.col("access")
+        is_closed = pl.col("path").is_in(paths)
+        return files.with_columns(
+            pl.when(is_closed).then(access.replace(numbers)).otherwise(access)
         )
 
-    running, links = {submit([])}, dict[str, str]()
-    entered = [os.path.realpath(source.location)]
-    try:
-        while running:
-            done, running = wait(running, timeout=0.2, return_when=FIRST_COMPLETED)
-            if home.stopping.is_set():
-                raise InterruptedError
-            for future in done:
-                page = _result(future, place)
-                links |= page.links
-                shares = min(len(page.pending), max(1, 2 * executor.slots - len(running)))
-                running |= {submit(page.pending[share::shares]) for share in range(shares)}
-                yield page
-            if links and not running:
-                repeats = _repeated(links, entered)
-                running = {submit([link]) for link in links if f"{link}/" not in repeats.skipped}
-                links = {}
-                yield repeats
-    finally:
-        for future in running:
-            future.cancel()
+
+def _is_small(work: object) -> bool:
+    return isinstance(work, str) or (isinstance(work, FolderNames) and len(work.packed) < 1000)
 
 
 def ask_source(
-    home: Home, near: str | None, work: Callable[..., T], place: SourceAddress, *arguments: object
+    home: Home,
+    near: str | None,
+    work: Callable[..., T],
+    place: SourceAddress,
+    *arguments: object,
 ) -> T:
     """Runs `work(place, *arguments)` on a worker that can reach the source."""
-    executor = home.executor()
-    future: Future[T] = executor.submit(work, place, *arguments, timeout=_PAGE_SECONDS, near=near)
+    task = home.executor().submit(work, place, *arguments, timeout=_PAGE_SECONDS, near=near)
+    return _result(home, task, place)
+
+
+def _result(home: Home, future: Future[T], place: SourceAddress) -> T:
     while not wait([future], timeout=0.2).done:
         if home.stopping.is_set():
             future.cancel()
             raise InterruptedError
-    return _result(future, place)
-
-
-def _result(future: Future[T], place: SourceAddress) -> T:
     error = future.exception()
     if error:
         kind = type(error) if isinstance(error, GazetteerError) else InputError
@@ -134,17 +185,3 @@ def _repeated(links: dict[str, str], entered: list[str]) -> ListingPage:
         else:
             entered.append(target)
     return page
-
-
-def _frame(page: ListingPage, access_numbers: list[int]) -> pl.DataFrame:
-    sizes, times, marks = np.asarray(page.sizes), np.asarray(page.times), np.asarray(page.marks)
-    frame = pl.DataFrame(
-        {
-            "path": pl.concat(pl.Series(paths, dtype=pl.String) for paths in page.paths()),
-            "size": sizes,
-            "modified_at": pl.Series(times, nan_to_null=True),
-            "stamp": times.view(np.int64) ^ (sizes * 0x1E3779B97F4A7C15) ^ marks,
-            "access": np.array(access_numbers, dtype=np.uint32)[np.asarray(page.access)],
-        }
-    )
-    return frame.with_columns(pl.when(pl.col("size") >= 0).then("size").alias("size"))

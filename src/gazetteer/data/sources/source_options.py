@@ -21,7 +21,12 @@ _STORES = (
     *("project", "access", "default_location", "consistency"),
     *("account_name", "account_host", "tenant_id", "client_id", "location_mode"),
 )
-_PLAIN = frozenset({*_FILES, *COUNTS, *_SERVERS, *_STORES})
+#: Those of an S3 source that are not its client's: what each must look like, and an example.
+OWN_OPTIONS = {
+    "inventory": (r"s3://[^@/\s]+/.+", "s3://reports/prefix/bucket/configuration"),
+    "queue": (r"https?://[\w.-]+(:\d+)?/[^@?\s]+", "https://sqs.REGION.amazonaws.com/ACCOUNT/NAME"),
+}
+_PLAIN = frozenset({*OWN_OPTIONS, *_FILES, *COUNTS, *_SERVERS, *_STORES})
 #: These hold a secret or not, as their value shows.
 _PLAIN_VALUES = {
     "token": re.compile(r"anon|google_default|cloud|cache|browser|[^{}\n]+\.json"),

@@ -213,8 +213,17 @@ def scan_form(home: CurrentHome, source_id: Id) -> Response:
 
 @router.post("/data/sources/{source_id}/settings", include_in_schema=False, dependencies=ADMIN_ONLY)
 def settings_form(
-    home: CurrentHome, source_id: Id, excludes: Text = "", near: Text = ""
+    home: CurrentHome,
+    source_id: Id,
+    excludes: Text = "",
+    near: Text = "",
+    inventory_url: Text = "",
+    queue_url: Text = "",
 ) -> Response:
+    location = source_registry.get_source(home, source_id).location
+    if location.startswith("s3://"):
+        options = {"inventory": inventory_url.strip(), "queue": queue_url.strip()}
+        source_registry.add_source(home, location, options=options)
     source_registry.change_source(home, source_id, excludes=excludes.splitlines(), near=near)
     return see(f"/data/sources/{source_id}")
 

@@ -2,188 +2,104 @@
 
 import hashlib
 import time
+from contextlib import closing
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Row, bindparam, delete, select, update
+from sqlalchemy import Row, func, select, update
 
-from gazetteer.core.db.database import among
-from gazetteer.core.db.dataframes import insert_frame
 from gazetteer.core.home import Home
 from gazetteer.core.progress import Progress
 from gazetteer.data.clusters.clustering import GROUPING_VERSION, group
-from gazetteer.data.clusters.first_readings import choose_readings
 from gazetteer.data.clusters.split_merge_rules import rules_of
 from gazetteer.data.db_schema.catalog_tables import containers, skipped_files, sources
-from gazetteer.data.scan.changes import entry_identity, entry_rows, member_rows
-from gazetteer.data.scan.changes.renames import follow_renames
-from gazetteer.data.scan.changes.stored_listing import (
-    Absent,
-    batches,
-    batches_below,
-    judge_absent,
-    known_entries,
-    match_members,
-    source_scope,
-)
-from gazetteer.data.scan.garbage_collection import drop_members
+from gazetteer.data.scan.changes.catalog_writer import CatalogWriter
+from gazetteer.data.scan.changes.changed_blocks import ChangedBlocks
+from gazetteer.data.scan.changes.left_out_rows import write_containers, write_skipped
+from gazetteer.data.scan.changes.missing_members import KEPT, settle_missing
 from gazetteer.data.sources.files.excludes import is_inside
-from gazetteer.data.sources.files.triage import TriagedListing, triage
-from gazetteer.data.sources.source_lister import Listing
+from gazetteer.data.sources.files.triage import ContainerParts, triage
+from gazetteer.data.sources.frame_spill import Spill
+from gazetteer.data.sources.listing_blocks import Listing
 
 
 def record_listing(
-    home: Home, source: Row[Any], listing: Listing, progress: Progress, confirmed: str | None = None
+    home: Home,
+    source: Row[Any],
+    listing: Listing,
+    progress: Progress,
+    confirmed: str | None = None,
+    *,
+    is_whole: bool = True,
 ) -> None:
+    """While it works the source has no digest, so after a kill the next scan compares everything.
+
+    Unless the listing `is_whole`, the next one is due as before.
+    """
     this = sources.c.id == source.id
     with home.write() as connection:
         recorded = connection.scalar(select(sources.c.digest).where(this))
-        connection.execute(update(sources).where(this).values(stale=False, digest=None, error=None))
-        parts = dict(
-            connection.execute(
-                select(containers.c.path, containers.c.parts).filter_by(source_id=source.id)
-            ).all()
-        )
+        connection.execute(update(sources).where(this).values(digest=None, error=None))
+        if is_whole:
+            connection.execute(update(sources).where(this).values(stale=False))
+        query = select(containers.c.path, containers.c.parts).filter_by(source_id=source.id)
+        parts = dict(connection.execute(query).all())
         rules = rules_of(connection, source.id)
         others = connection.scalars(select(sources.c.location).where(~this)).all()
-    inner = [other for other in others if is_inside(other, source.location)]
-    context = (source.excludes, sorted(parts.items()), [rule.id for rule in rules], inner)
-    digest = _digest(listing, *context, home.settings.cluster_whole_mb)
-    counts: dict[str, int] = {}
-    if digest != recorded or confirmed:
-        readable = triage(source, listing, parts, inner)
-        _write_containers(home, source, readable)
-        counts = {"skipped": _write_skipped(home, source, readable.skipped)}
-        first_sheets = {
-            f"{path}#{found[0]['name']}": path
-            for path, found in parts.items()
-            if _is_workbook(found)
-        }
-        counts |= _write_datasets(
-            home, source, (listing, readable), rules, first_sheets, confirmed, progress
-        )
+    inner = sorted(other for other in others if is_inside(other, source.location))
+    facts = listing.facts
+    settings = (GROUPING_VERSION, source.excludes, inner, home.settings.cluster_whole_mb)
+    context = _digest(settings, [tuple(rule) for rule in rules], sorted(facts.views))
+    left_out = sorted((facts.skipped | facts.unreadable).items())
+    digest = _digest(context, listing.total, left_out, sorted(parts.items()))
+    done: dict[str, object] = {
+        "digest": digest,
+        "files": listing.total.files,
+        "mounts": facts.mounts,
+    }
+    if digest != recorded or confirmed or (listing.is_known and listing.changed):
+        with closing(Spill(listing.cache.folder)) as spill:
+            blocks = ChangedBlocks(listing, spill)
+            if context != listing.context or recorded != source.digest:
+                blocks.start_afresh()
+            # What is kept though it is not listed must be judged anew each time.
+            blocks.revisit(KEPT)
+            triage(blocks, source, facts, parts, inner)
+            done["skipped"] = _set_aside(home, source, blocks, parts)
+            missing = settle_missing(home, source, listing, blocks, confirmed)
+            with home.read() as connection:
+                renamed_rules = rules_of(connection, source.id) if missing.renamed else rules
+            if renamed_rules != rules:
+                blocks.start_afresh()
+            paths = group(blocks, source.location, renamed_rules)
+            CatalogWriter(home, source, facts, blocks, missing).write(paths, parts, progress)
+            blocks.tidy()
+        listing.context = context
+        done |= {"held": missing.absent.held, "excluded": missing.absent.excluded}
+    listing.save(digest)
+    if is_whole:
+        done |= dict.fromkeys(("scanned_at", "listed_at"), time.time())
     with home.write() as connection:
-        now = listing.recorded_at = time.time()
-        done = {"digest": digest, "scanned_at": now, "listed_at": now, "mounts": listing.mounts}
-        connection.execute(
-            update(sources).where(this).values(files=listing.files.height, **done, **counts)
-        )
+        connection.execute(update(sources).where(this).values(**done))
 
 
-def _is_workbook(parts: list[dict[str, str]] | None) -> bool:
-    return parts is not None and len(parts) > 0 and parts[0]["storage"] == "file"
+def _digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()
 
 
-def _digest(listing: Listing, *context: object) -> str:
-    """Polars' hashes may change with its release, which only costs one needless comparison."""
-    access = pl.Series(list(map(repr, listing.accesses))).hash().gather(listing.files["access"])
-    files = listing.files.select("path", "stamp", access).hash_rows().sum()
-    left_out = sorted((listing.skipped | listing.unreadable).items())
-    return hashlib.sha256(ascii((GROUPING_VERSION, files, left_out, context)).encode()).hexdigest()
-
-
-def _write_datasets(
-    home: Home,
-    source: Row[Any],
-    found: tuple[Listing, TriagedListing],
-    rules: list[Row[Any]],
-    first_sheets: dict[str, str],
-    confirmed: str | None,
-    progress: Progress,
-) -> dict[str, int]:
-    listing, readable = found
-    found_now, readable.members = readable.members.sort("path"), pl.DataFrame()
-
-    def compare() -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame, Absent]:
-        with home.read() as connection:
-            stored = known_entries(connection, source)
-            listed, missing = match_members(connection, source, found_now)
-        return (
-            stored,
-            listed,
-            missing,
-            judge_absent(source, listing, stored, listed, missing, confirmed),
-        )
-
-    stored, listed, missing, absent = compare()
-    renamed = follow_renames(home, source, listed, missing, absent)
-    if renamed:
-        stored, listed, missing, absent = compare()
-        with home.read() as connection:
-            rules = rules_of(connection, source.id)
-    found_now = pl.DataFrame()
-    listed = pl.concat([listed, absent.kept], how="diagonal")
-    if absent.kept.height:
-        listed, missing = listed.sort("path"), missing.join(absent.kept, on="path", how="anti")
-    listed, clusters = group(listed, source.location, rules)
+def _set_aside(home: Home, source: Row[Any], blocks: ChangedBlocks, parts: ContainerParts) -> int:
+    """Writes what is no member, and leaves the members. Returns how much the source has skipped."""
+    columns = ["path", "part", "size", "stamp", "reason", "is_doubted", "is_container"]
+    for block, files in blocks.visit(lambda *both: both, columns):
+        write_skipped(home, source, block, files)
+        if parts:
+            write_containers(home, source, block, files)
+    blocks.change(_members)
     with home.read() as connection:
-        listed = entry_identity.keep_shrunken(
-            connection, listed, clusters, stored.filter(~pl.col("id").is_in(renamed))
-        )
-        whole_bytes = home.settings.cluster_whole_mb * 2**20
-        listed = listed.with_columns(
-            choose_readings(listed.with_columns(wanted="old_wanted"), clusters, whole_bytes)
-        )
-        entries = entry_identity.identify(
-            connection, entry_identity.listed_entries(listed, clusters, listing), listed, stored
-        )
-    entries, stored = entry_rows.add_new(home, source, entries, stored)
-    listed = _with_dataset_ids(listed, entries)
-    # An entry that is gone altogether keeps its members until it is removed, and so comes back
-    # cheaply.
-    survivors = pl.concat([entries["id"], listed["old_dataset"].drop_nulls().unique()]).implode()
-    for batch in batches(missing.filter(pl.col("dataset_id").is_in(survivors))):
-        with home.write() as connection:
-            drop_members(connection, batch["id"].to_list())
-    member_rows.write_members(home, source.id, listed, progress)
-    member_rows.replace_containers(home, listed, missing)
-    member_rows.name_workbooks(home, listed, first_sheets)
-    entry_rows.name_folders(home, entries)
-    entry_rows.update_changed(home, source, entries, stored, (listed, clusters))
-    unseen = stored.filter(
-        pl.col("source_id") == source.id, pl.col("gone_at").is_null(), pl.col("state") != "removed"
-    )
-    entry_rows.note_gone(home, unseen.join(entries, on="id", how="anti")["id"])
-    entry_rows.note_last_seen(home, source)
-    return {"held": absent.held, "excluded": absent.excluded}
+        count = select(func.count()).where(skipped_files.c.source_id == source.id)
+        return connection.execute(count).scalar_one()
 
 
-def _with_dataset_ids(listed: pl.DataFrame, entries: pl.DataFrame) -> pl.DataFrame:
-    clusters = entries.drop_nulls("cluster")
-    loose = entries.filter(pl.col("cluster").is_null()).select("path", dataset_id="id")
-    of_cluster = pl.col("cluster").replace_strict(clusters["cluster"], clusters["id"], default=None)
-    listed = listed.join(loose, on="path", how="left", maintain_order="left")
-    return listed.with_columns(pl.coalesce("dataset_id", of_cluster))
-
-
-def _write_skipped(home: Home, source: Row[Any], skipped: pl.DataFrame) -> int:
-    of_source = skipped_files.c.source_id == source.id
-    with home.read() as connection:
-        query = select(*skipped_files.c[*skipped.columns]).where(of_source)
-        old = pl.concat(batches_below(connection, query, source.location))
-    for batch in batches(old.join(skipped, on=skipped.columns, how="anti", nulls_equal=True)):
-        with home.write() as connection:
-            these = among(connection, skipped_files.c.path, batch["path"])
-            connection.execute(delete(skipped_files).where(of_source, these))
-    for batch in batches(
-        skipped.join(old, on=skipped.columns, how="anti", nulls_equal=True).sort("path")
-    ):
-        with home.write([source_scope(source.id)]) as connection:
-            insert_frame(
-                connection,
-                skipped_files,
-                batch.with_columns(source_id=source.id),
-                skip_existing=True,
-            )
-    return skipped.height
-
-
-def _write_containers(home: Home, source: Row[Any], readable: TriagedListing) -> None:
-    rows = readable.containers.rename({"path": "key"}).to_dicts()
-    with home.write() as connection:
-        listed = among(connection, containers.c.path, readable.containers["path"])
-        connection.execute(delete(containers).where(containers.c.source_id == source.id, ~listed))
-        if rows:
-            connection.execute(
-                update(containers).where(containers.c.path == bindparam("key")), rows
-            )
+def _members(files: pl.DataFrame) -> pl.DataFrame:
+    members = files.filter(pl.col("reason").is_null())
+    return members.drop("is_sidecar", "is_doubted", "is_container").rename({"reason": "unlisted"})

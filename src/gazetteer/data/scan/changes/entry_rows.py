@@ -1,17 +1,28 @@
 """Writes a listing's entries: the new, the changed and the gone."""
 
 import time
+from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, literal, select, update
+from sqlalchemy import (
+    Connection,
+    Row,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    literal,
+    select,
+    update,
+)
 from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core.db.database import among, put_rows
-from gazetteer.core.db.dataframes import insert_frame
+from gazetteer.core.db.dataframes import insert_frame, read_frame
 from gazetteer.core.db.outbox import enqueue
 from gazetteer.core.home import Home
-from gazetteer.data.clusters.cluster_dimensions import Cluster
 from gazetteer.data.clusters.entry_summaries import summarise
 from gazetteer.data.clusters.member_sample import plan_readings
 from gazetteer.data.clusters.outline import outlines
@@ -26,11 +37,13 @@ from gazetteer.data.db_schema.catalog_tables import (
 )
 from gazetteer.data.db_schema.cluster_tables import clusters as cluster_rows
 from gazetteer.data.scan.analysis_steps import make_due
+from gazetteer.data.scan.changes.entry_identity import by_path
 from gazetteer.data.scan.changes.stored_listing import (
     ACCESS,
+    BATCH,
     HELD,
     batches,
-    known_entries,
+    entries_with,
     source_scope,
 )
 
@@ -48,16 +61,15 @@ _LISTED = [
     *ACCESS,
 ]
 _IS_CLUSTER = pl.col("kind") == "cluster"
+_IS_PRESENT = datasets.c.gone_at.is_(None) & (datasets.c.state != "removed")
 _UPDATES_PER_WRITE = 5000
 
 
-def add_new(
-    home: Home, source: Row[Any], entries: pl.DataFrame, stored: pl.DataFrame
-) -> tuple[pl.DataFrame, ...]:
-    """Returns the listed entries, now all with an id, and the stored ones, now with the new."""
+def add_new(home: Home, source: Row[Any], entries: pl.DataFrame) -> pl.DataFrame:
+    """Returns the entries, now all with an id."""
     new = entries.filter(pl.col("id").is_null()).select(*_LISTED, "format")
     if new.is_empty():
-        return entries, stored
+        return entries
     # A cluster gets its stamp last of all, so a scan that is cut short takes it up again.
     new = new.with_columns(
         pl.when(~_IS_CLUSTER).then("stamp"), source_id=source.id, first_seen_at=time.time()
@@ -76,15 +88,9 @@ def add_new(
                 range(before + 1, connection.execute(newest).scalar_one() + 1),
             )
     with home.read() as connection:
-        added = known_entries(
-            connection, source, after_id=stored.select(pl.col("id").max()).item() or 0
-        )
-    entries = entries.join(
-        added.select("path", new_id="id"), on="path", how="left", maintain_order="left"
-    )
-    return entries.with_columns(pl.coalesce("id", "new_id")).drop("new_id"), pl.concat(
-        [stored, added]
-    )
+        these = among(connection, datasets.c.path, new["path"])
+        added = read_frame(connection, select(*datasets.c["path", "id"]).where(these))
+    return entries.update(added, on="path")
 
 
 def _add_versions(connection: Connection, which: ColumnElement[bool]) -> None:
@@ -93,13 +99,12 @@ def _add_versions(connection: Connection, which: ColumnElement[bool]) -> None:
     connection.execute(insert(versions).from_select(["dataset_id", "seen_at", *columns], now))
 
 
-def update_changed(
-    home: Home,
-    source: Row[Any],
-    entries: pl.DataFrame,
-    stored: pl.DataFrame,
-    found: tuple[pl.DataFrame, list[Cluster]],
-) -> None:
+def update_changed(home: Home, source: Row[Any], entries: pl.DataFrame) -> None:
+    if entries.is_empty():
+        return
+    with home.read() as connection:
+        stored = entries_with(connection, "id", entries["id"])
+
     def differs(names: list[str]) -> pl.Expr:
         return pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_old")) for name in names)
 
@@ -111,8 +116,6 @@ def update_changed(
     )
     for batch in batches(changed, _UPDATES_PER_WRITE):
         ids, grouped = batch["id"].to_list(), batch.filter(_IS_CLUSTER)
-        listed, clusters = found
-        outlined = outlines(listed, {number: clusters[number] for number in grouped["cluster"]})
         with home.write() as connection:
             revived = update(datasets).where(datasets.c.id == bindparam("key"))
             revived = revived.values(
@@ -126,14 +129,17 @@ def update_changed(
                 path="path_old", dataset_id="id"
             )
             put_rows(connection, aliases, former.to_dicts())
-            rows = [
-                {"dataset_id": key, **outlined[number]}
-                for key, number in grouped.select("id", "cluster").rows()
-            ]
-            put_rows(connection, cluster_rows, rows)
             _retry_unreadable(connection, batch.filter("has_new_access")["id"].to_list())
             plan_readings(connection, grouped["id"].to_list())
             summarise(connection, ids)
+
+
+def write_outlines(home: Home, clusters: pl.DataFrame, counts: Iterable[pl.DataFrame]) -> None:
+    ids, sizes = (dict(clusters.select("cluster", name).rows()) for name in ("id", "members"))
+    for some in counts:
+        rows = [{"dataset_id": ids[key], **row} for key, row in outlines(some, sizes).items()]
+        with home.write() as connection:
+            put_rows(connection, cluster_rows, rows)
 
 
 def _retry_unreadable(connection: Connection, dataset_ids: list[int]) -> None:
@@ -146,10 +152,12 @@ def _retry_unreadable(connection: Connection, dataset_ids: list[int]) -> None:
     )
 
 
-def name_folders(home: Home, entries: pl.DataFrame) -> None:
+def name_folders(home: Home, filled: pl.DataFrame) -> None:
     """A cluster that fills a folder can be called by that folder."""
-    folders = entries.select(path="folder", dataset_id="id").drop_nulls()
+    if filled.is_empty():
+        return
     with home.read() as connection:
+        folders = by_path(connection, filled).select(path="folder", dataset_id="id").drop_nulls()
         there = connection.execute(
             select(aliases).where(among(connection, aliases.c.path, folders["path"]))
         ).all()
@@ -160,13 +168,19 @@ def name_folders(home: Home, entries: pl.DataFrame) -> None:
             put_rows(connection, aliases, rows)
 
 
-def note_gone(home: Home, dataset_ids: pl.Series) -> None:
-    for batch in batches(dataset_ids.to_frame()):
+def without_members(connection: Connection, source: Row[Any]) -> list[int]:
+    """A scan that was cut short may have left such entries."""
+    is_empty = ~exists().where(members.c.dataset_id == datasets.c.id)
+    query = select(datasets.c.id).where(datasets.c.source_id == source.id, _IS_PRESENT, is_empty)
+    return list(connection.scalars(query))
+
+
+def note_gone(home: Home, dataset_ids: list[int]) -> None:
+    for start in range(0, len(dataset_ids), BATCH):
         with home.write() as connection:
-            these = among(connection, datasets.c.id, batch["id"]) & (datasets.c.state != "removed")
-            connection.execute(
-                update(datasets).where(these).values(gone_at=time.time(), unlisted=None)
-            )
+            these = among(connection, datasets.c.id, dataset_ids[start : start + BATCH])
+            gone = update(datasets).where(these, _IS_PRESENT)
+            connection.execute(gone.values(gone_at=time.time(), unlisted=None))
 
 
 def note_last_seen(home: Home, source: Row[Any]) -> None:

@@ -11,36 +11,30 @@ from sqlalchemy import bindparam, or_, update
 from gazetteer.core.db.database import put_rows
 from gazetteer.core.db.dataframes import insert_frame
 from gazetteer.core.home import Home
-from gazetteer.core.progress import Progress
 from gazetteer.data.db_schema.catalog_tables import aliases, members
 from gazetteer.data.scan.changes.stored_listing import batches, source_scope
 from gazetteer.data.scan.garbage_collection import drop_members
+from gazetteer.data.sources.files.triage import FILE
 from gazetteer.data.succession_hook import succeed
 
 _CHANGING = ["dataset_id", "size", "modified_at", "stamp", "coordinates", "position"]
 _IS_LOOSE = pl.col("cluster").is_null()
 
 
-def write_members(home: Home, source_id: int, listed: pl.DataFrame, progress: Progress) -> None:
-    """Members move before new ones are added, which have no say in what people wrote."""
-    is_new = pl.col("member_id").is_null()
-    _update(home, listed.filter(~is_new))
-    total, done = listed["member_id"].null_count(), 0
-    for batch in batches(listed):
-        new = batch.filter(is_new).select("path", "part", *_CHANGING, "wanted")
-        if new.is_empty():
-            continue
-        # A column of nulls costs as much to send as any other.
-        new = new.drop(
-            name for name in ("part", "coordinates") if new[name].null_count() == new.height
-        )
-        with home.write([source_scope(source_id)]) as connection:
-            insert_frame(connection, members, new, skip_existing=True)
-        done += new.height
-        progress("recording files", done, total)
+def add_members(home: Home, source_id: int, listed: pl.DataFrame) -> None:
+    """Those that are new."""
+    new = listed.filter(pl.col("member_id").is_null()).select("path", "part", *_CHANGING, "wanted")
+    if new.is_empty():
+        return
+    # A column of nulls costs as much to send as any other.
+    new = new.drop(name for name in ("part", "coordinates") if not new[name].count())
+    with home.write([source_scope(source_id)]) as connection:
+        insert_frame(connection, members, new, skip_existing=True)
 
 
-def _update(home: Home, known: pl.DataFrame) -> None:
+def update_members(home: Home, listed: pl.DataFrame) -> None:
+    """Those that are stored already."""
+    known = listed.drop_nulls("member_id")
     differs = [
         pl.col(name).ne_missing(pl.col(f"old_{name}"))
         for name in ("stamp", "coordinates", "position")
@@ -71,8 +65,7 @@ def _heirs(moves: pl.DataFrame) -> dict[int, list[int]]:
 
 def replace_containers(home: Home, listed: pl.DataFrame, absent: pl.DataFrame) -> None:
     """A file that was taken for one table gives way to the tables that it holds."""
-    file = pl.col("path").str.strip_suffix("#" + pl.col("part"))
-    parts = listed.filter(pl.col("part").is_not_null()).select("dataset_id", "part", path=file)
+    parts = listed.filter(pl.col("part").is_not_null()).select("dataset_id", "part", path=FILE)
     replaced = absent.select("id", "path", old_dataset="dataset_id").join(parts, on="path")
     if not replaced.is_empty():
         with home.write() as connection:

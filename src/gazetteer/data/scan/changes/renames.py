@@ -6,6 +6,7 @@ A rename keeps a file's size and time. Where those cannot tell, `moves` compares
 is read.
 """
 
+from collections.abc import Callable
 from itertools import takewhile
 from typing import Any
 
@@ -19,37 +20,41 @@ from gazetteer.data.clusters.cluster_dimensions import MERGED
 from gazetteer.data.clusters.split_merge_rules import rules_of
 from gazetteer.data.db_schema.catalog_tables import DATASET_INDEX, aliases, datasets, members
 from gazetteer.data.db_schema.cluster_tables import cluster_rules, clusters
-from gazetteer.data.scan.changes.stored_listing import HELD, Absent
+from gazetteer.data.scan.changes.stored_listing import batches, emptied
 
 _SAME = ["size", "modified_at", "part", "ending"]
 _DATASET = pl.col("dataset_id")
 
 
 def follow_renames(
-    home: Home, source: Row[Any], listed: pl.DataFrame, missing: pl.DataFrame, absent: Absent
+    home: Home,
+    source: Row[Any],
+    lost: pl.DataFrame,
+    new: pl.DataFrame,
+    is_in_use: Callable[[str], bool],
 ) -> list[int]:
-    """Gives their members the new paths. Returns the entries' ids."""
-    if missing.is_empty() or not listed["member_id"].has_nulls():
+    """Gives the `lost` members their paths among the `new` files. Returns the entries' ids.
+
+    `is_in_use` tells whether any listed member's path starts so.
+    """
+    if new.is_empty():
         return []
     # An entry that keeps some of its files has not moved: the others were archived, say. A merged
     # one moves in parts.
     with home.read() as connection:
-        is_merged = _DATASET.is_in(_merged_among(connection, missing["dataset_id"].unique()))
-    unknown = absent.kept.filter(pl.col("unlisted") != HELD)
-    staying = pl.concat([listed["old_dataset"], unknown["old_dataset"]]).drop_nulls().unique()
-    lost = missing.join(unknown, on="path", how="anti").filter(
-        is_merged | ~_DATASET.is_in(staying.implode())
-    )
+        is_merged = _DATASET.is_in(_merged_among(connection, lost["dataset_id"].unique()))
+        lost = lost.filter(is_merged | _DATASET.is_in(emptied(connection, lost)))
     lost = lost.with_columns(lost=pl.len().over(_DATASET))
-    pairs = _pairs(lost, listed.filter(pl.col("member_id").is_null()))
+    pairs = _pairs(lost, new)
     pairs = pairs.filter(is_merged | (2 * pl.len().over(_DATASET) > pl.col("lost")))
     if pairs.is_empty():
         return []
     with home.write() as connection:
         renamed = update(members).where(members.c.id == bindparam("key"))
-        connection.execute(renamed, pairs.select(key="id", path="new_path").to_dicts())
+        for batch in batches(pairs):
+            connection.execute(renamed, batch.select(key="id", path="new_path").to_dicts())
         _rename_entries(connection, pairs)
-        _rename_in_rules(connection, source.id, pairs, listed["path"])
+        _rename_in_rules(connection, source.id, pairs, is_in_use)
     return pairs["dataset_id"].unique().to_list()
 
 
@@ -112,7 +117,7 @@ def _rename_entries(connection: Connection, pairs: pl.DataFrame) -> None:
 
 
 def _rename_in_rules(
-    connection: Connection, source_id: int, pairs: pl.DataFrame, listed: pl.Series
+    connection: Connection, source_id: int, pairs: pl.DataFrame, is_in_use: Callable[[str], bool]
 ) -> None:
     """A rule also names patterns, and files that have gone since. Those move with their folders."""
     rules = rules_of(connection, source_id)
@@ -120,12 +125,10 @@ def _rename_in_rules(
         return
     files: dict[str, str] = dict(pairs.select("path", "new_path").rows())
     folders = dict(_differing_starts(old, new) for old, new in files.items())
-    emptied = [
-        old for old in folders if old.endswith("/") and not listed.str.starts_with(old).any()
-    ]
+    vacated = [old for old in folders if old.endswith("/") and not is_in_use(old)]
 
     def moved(path: str) -> str:
-        folder = max((old for old in emptied if path.startswith(old)), key=len, default="")
+        folder = max((old for old in vacated if path.startswith(old)), key=len, default="")
         return files.get(path) or folders.get(folder, "") + path.removeprefix(folder)
 
     for rule in rules:

@@ -34,6 +34,11 @@ def collection_roots(root: str, alike: dict[str, int], others: dict[str, int]) -
     return roots
 
 
+def possible_roots(root: str, alike: dict[str, int]) -> list[str]:
+    """The folders that hold enough of the like files."""
+    return [folder for folder, count in _totals(root, alike).items() if count >= LEAST_FILES]
+
+
 def _totals(root: str, counts: dict[str, int]) -> Counter[str]:
     totals: Counter[str] = Counter()
     for folder, count in counts.items():

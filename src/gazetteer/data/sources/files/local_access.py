@@ -7,16 +7,27 @@ import struct
 import sys
 from functools import cache
 
-from gazetteer.data.catalog.stored_paths import storable
+from gazetteer.data.catalog.stored_paths import on_disk, storable
 from gazetteer.data.sources.listing_pages import FileAccess
 
 # The group's bits count too: a group that has fewer rights than others is shut out.
 _ALL_READ, _ALL_ENTER = 0o044, 0o011
+_NOT_ALL = "those who may enter its folder"
 _ACL = "system.posix_acl_access"
 
 
-def everyone_reads(path: str, mode: int) -> bool:
-    return mode & _ALL_READ == _ALL_READ and _list_grants_all(path, 0o4)
+def mode_lets_all_read(mode: int) -> bool:
+    return mode & _ALL_READ == _ALL_READ
+
+
+def closed_by_lists(paths: list[str]) -> list[str]:
+    """Those of the files whose access control lists keep someone from reading."""
+    return [path for path in paths if not _list_grants_all(on_disk(path), 0o4)]
+
+
+def closed(access: FileAccess) -> FileAccess:
+    """For a file that its mode alone would let everyone read."""
+    return access._replace(readers=_NOT_ALL, world_readable=False)
 
 
 def everyone_enters(folder: str, mode: int) -> bool:
@@ -68,5 +79,5 @@ def describe(user_id: int, group_id: int, mode: int, world_readable: bool) -> Fi
         group = str(group_id)
     readers = owner + (f", group {group}" if mode & stat.S_IRGRP else "")
     if mode & stat.S_IROTH:
-        readers = "everyone" if world_readable else "those who may enter its folder"
+        readers = "everyone" if world_readable else _NOT_ALL
     return FileAccess(owner, stat.filemode(mode), readers, world_readable)

@@ -6,14 +6,17 @@
 import math
 import re
 import zlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from gazetteer.core.errors import InputError, MissingExtraError, require
 from gazetteer.data.catalog.stored_paths import last_part, storable
-from gazetteer.data.sources.files.excludes import EXCLUDED, TOOL_FOLDER, TOOL_FOLDERS
+from gazetteer.data.sources.files.excludes import EXCLUDED, TOOL_FOLDER, TOOL_FOLDERS, is_inside
 from gazetteer.data.sources.listing_pages import PAGE_SIZE, FileAccess, ListingPage, SourceAddress
-from gazetteer.data.sources.source_options import COUNTS
+from gazetteer.data.sources.source_options import COUNTS, OWN_OPTIONS
 
 _TIME_KEYS = ("LastModified", "mtime", "updated", "last_modified", "modify", "date_time")
 _VERSION_KEYS = ("ETag", "etag", "generation")
@@ -21,10 +24,20 @@ _VERSION_KEYS = ("ETag", "etag", "generation")
 #: 8 s.
 _S3_RETRIES = {"mode": "standard", "total_max_attempts": 5}
 _IN_TOOL_FOLDER = re.compile(f"(?:^|/)(?:{'|'.join(map(re.escape, sorted(TOOL_FOLDERS)))})/")
+_LOOK_UPS_AT_ONCE = 10
+
+
+class S3Object(NamedTuple):
+    key: str
+    size: int
+    modified_at: float
+    tag: str
+    owner: str | None = None
 
 
 def storage_options(place: SourceAddress) -> dict[str, Any]:
-    options = {name: _typed(name, value) for name, value in (place.options | place.secrets).items()}
+    given = (place.options | place.secrets).items()
+    options = {name: _typed(name, value) for name, value in given if name not in OWN_OPTIONS}
     if "user" in options:
         options["username"] = options.pop("user")
     if place.location.startswith("s3://"):
@@ -62,48 +75,82 @@ def open_store(place: SourceAddress, url: str) -> tuple[Any, str]:
     return store, path
 
 
-def list_objects(place: SourceAddress, start: list[str], excluded: str, home: str) -> ListingPage:
+@contextmanager
+def explained(failure: str) -> Iterator[None]:
     try:
-        store, root = open_store(place, place.location)
-        if place.location.startswith("s3://"):
-            return _list_bucket(place, store, root, start)
-        return _list_folders(place, store, root, start, excluded)
+        yield
     except MissingExtraError:
         raise
     except Exception as error:  # Each store's client has errors of its own.
         reason = (
             "there is no such bucket or folder" if isinstance(error, FileNotFoundError) else error
         )
-        raise InputError(f"Cannot list {place.location}: {reason}") from None
+        raise InputError(f"{failure}: {reason}") from None
+
+
+def list_objects(place: SourceAddress, start: list[str], excluded: str, home: str) -> ListingPage:
+    with explained(f"Cannot list {place.location}"):
+        store, root = open_store(place, place.location)
+        if place.location.startswith("s3://"):
+            return _list_bucket(place, store, root, start)
+        return _list_folders(place, store, root, start, excluded)
 
 
 def _list_bucket(place: SourceAddress, store: Any, root: str, start: list[str]) -> ListingPage:
     """Flat, so a thousand keys cost one request however many folders they are in."""
     bucket, _, key = root.partition("/")
-    prefix, page = f"{key}/" if key else "", ListingPage(pending=start)
+    page = ListingPage(pending=start)
     while True:
         resume = {"ContinuationToken": page.pending[0]} if page.pending else {}
-        answer = store.call_s3(
-            "list_objects_v2",
-            Bucket=bucket,
-            Prefix=prefix,
-            FetchOwner=True,
-            **store.req_kw,
-            **resume,
-        )
-        for item in answer.get("Contents", []):
-            below = item["Key"].removeprefix(prefix)
-            tool = _IN_TOOL_FOLDER.search(below)
-            if tool:
-                page.skipped[storable(f"{place.location}/{below[: tool.end()]}")] = TOOL_FOLDER
-            elif below and not below.endswith("/"):
-                _add(page, place, f"{place.location}/{below}", item | {"size": item["Size"]})
-        page.pending = [answer["NextContinuationToken"]] if answer.get("IsTruncated") else []
+        found, page.pending = _request(store, bucket, f"{key}/" if key else "", **resume)
+        for item in found:
+            add_object(page, place, item)
         if not page.pending or page.files >= PAGE_SIZE:
             break
     if key and not start and not page.files and store.isfile(root):
         _add(page, place, place.location, store.info(root))
     return page
+
+
+def _request(store: Any, bucket: str, prefix: str, **more: Any) -> tuple[list[S3Object], list[str]]:
+    """Also gives the token with which to go on, if there is one."""
+    answer = store.call_s3(
+        "list_objects_v2", Bucket=bucket, Prefix=prefix, FetchOwner=True, **store.req_kw, **more
+    )
+    found = [
+        S3Object(item["Key"], item["Size"], modified_at(item), item.get("ETag", ""), _owner(item))
+        for item in answer.get("Contents", [])
+    ]
+    return found, [answer["NextContinuationToken"]] if answer.get("IsTruncated") else []
+
+
+def look_up(place: SourceAddress, keys: list[str]) -> dict[str, S3Object | None]:
+    """By listing each, which describes it just as a whole listing does."""
+    with explained(f"Cannot list {place.location}"), ThreadPoolExecutor(_LOOK_UPS_AT_ONCE) as pool:
+        store, root = open_store(place, place.location)
+        store.connect()
+
+        def find(key: str) -> S3Object | None:
+            found, _ = _request(store, root.partition("/")[0], key, MaxKeys=1)
+            return next((item for item in found if item.key == key), None)
+
+        return dict(zip(keys, pool.map(find, keys), strict=True))
+
+
+def add_object(page: ListingPage, place: SourceAddress, item: S3Object) -> None:
+    """Unless it lies outside the source, or only stands for a folder."""
+    path = f"s3://{place.location.split('/', 3)[2]}/{item.key}"
+    if not is_inside(path, place.location):
+        return
+    below = path[len(place.location) + 1 :]
+    tool = _IN_TOOL_FOLDER.search(below)
+    if tool:
+        page.skipped[storable(f"{place.location}/{below[: tool.end()]}")] = TOOL_FOLDER
+    elif not path.endswith("/"):
+        # A report need not name owners, and they must not come and go with each.
+        access = _access(place, None if place.options.get("inventory") else item.owner)
+        mark = zlib.crc32(item.tag.encode())
+        page.add(storable(path), item.size, item.modified_at, page.number_of(access), mark)
 
 
 def _list_folders(
@@ -144,14 +191,20 @@ def _list_folders(
     return page
 
 
-def _add(page: ListingPage, place: SourceAddress, path: str, info: dict[str, Any]) -> None:
-    owner = info.get("Owner") or {}
+def _owner(info: dict[str, Any]) -> str | None:
+    owner: dict[str, str] = info.get("Owner") or {}
+    return owner.get("DisplayName") or owner.get("ID")
+
+
+def _access(place: SourceAddress, owner: str | None) -> FileAccess:
     # Whatever we can read without signing in, anyone can. Otherwise a store does not say who may.
     is_anonymous = place.options.get("anon") == "true" or place.options.get("token") == "anon"
     public = is_anonymous and not place.secrets
-    access = FileAccess(
-        owner.get("DisplayName") or owner.get("ID"), None, "everyone" if public else None, public
-    )
+    return FileAccess(owner, None, "everyone" if public else None, public)
+
+
+def _add(page: ListingPage, place: SourceAddress, path: str, info: dict[str, Any]) -> None:
+    access = _access(place, _owner(info))
     version = next((str(info[key]) for key in _VERSION_KEYS if key in info), "")
     size = -1 if info.get("size") is None else int(info["size"])
     page.add(

@@ -2,174 +2,101 @@
 table per file.
 """
 
-import re
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import polars as pl
 from sqlalchemy import Row
 
+from gazetteer.core.patterns.path_batches import PathBatches, at, folder_of
 from gazetteer.data.catalog.path_globs import exclusion
 from gazetteer.data.formats import file_name_rules
-from gazetteer.data.formats.format_declaration import FORMATS, HIDDEN_PATH, forgiving, table_folders
+from gazetteer.data.sources.files.companion_files import join_companions
 from gazetteer.data.sources.files.excludes import EXCLUDED
-from gazetteer.data.sources.files.file_collections import LEAST_FILES, collection_roots
-from gazetteer.data.sources.source_lister import Listing
+from gazetteer.data.sources.files.folder_datasets import fold_collections, fold_tables
+from gazetteer.data.sources.listing_pages import ListingFacts
 from gazetteer.data.sources.tables.backend_declaration import scheme_of
 
+#: The tables of each container, where it has been opened.
+ContainerParts = dict[str, list[dict[str, str]] | None]
+
 PATH = pl.col("path")
+#: Of a member: the file that holds it.
+FILE = PATH.str.strip_suffix(("#" + pl.col("part")).fill_null(""))
 _NO_TEXT = pl.lit(None, pl.String)
-_JOURNAL = r"(-wal|-shm|-journal|\.wal)$"
+_REASON = pl.col("reason")
 _BY_SUFFIX = "Not data, by its suffix"
 #: A suffix that more of a source's files bear is believed. In a store, each look is a request.
 _MOST_DOUBTED = {"local": 20_000, "store": 1000, "database": 0}
-_PARTS = {"path": pl.String, "part": pl.String, "part_storage": pl.String, "part_format": pl.String}
-
-
-@dataclass
-class TriagedListing:
-    #: The listing's columns, with format, storage, part, and `alone` for what never joins a
-    #: cluster.
-    members: pl.DataFrame
-    #: path, reason, and a stamp for each file that is worth a look at its first bytes.
-    skipped: pl.DataFrame
-    #: path, size and stamp of the files that are known to hold several tables.
-    containers: pl.DataFrame
+_PARTS = dict.fromkeys(("path", "part", "storage", "format"), pl.String)
 
 
 def triage(
+    batches: PathBatches,
     source: Row[Any],
-    listing: Listing,
-    parts: dict[str, list[dict[str, str]] | None],
+    facts: ListingFacts,
+    parts: ContainerParts,
     inner_sources: list[str],
-) -> TriagedListing:
-    """`parts` has the tables of each container, where it has been opened."""
-    files = listing.files
-    for inner in inner_sources:
-        files = files.filter((inner != PATH) & ~PATH.str.starts_with(f"{inner}/"))
+) -> None:
+    """Adds format, storage, part, and `alone` for what never joins a cluster.
+
+    What is left out has a `reason`, and `is_doubted` if it is worth a look at its first bytes.
+    `is_container` marks the rows of a file that is known to hold several tables.
+    """
+    batches.change(partial(_own_files, inner_sources))
     if source.kind == "database":
-        storage = pl.when(PATH.is_in(listing.views)).then(pl.lit("view")).otherwise(pl.lit("table"))
+        storage = pl.when(PATH.is_in(facts.views)).then(pl.lit("view")).otherwise(pl.lit("table"))
         format = pl.lit(scheme_of(source.location))
-        files = files.with_columns(format=format, storage=storage, alone=True, reason=_NO_TEXT)
+        batches.change(lambda files: files.with_columns(format=format, storage=storage, alone=True))
     else:
-        files = _fold_collections(_by_name(_fold_tables(files, listing)), listing, source)
-        files = _with_companions(_with_journals(_with_sidecars(files)))
-    is_opened, is_by_suffix = PATH.is_in(list(parts)), pl.col("reason").str.starts_with(_BY_SUFFIX)
-    if parts:
-        files = files.with_columns(
-            reason=pl.when(is_opened & is_by_suffix).then(_NO_TEXT).otherwise("reason")
-        )
-    containers = files.filter(is_opened, pl.col("reason").is_null()).select("path", "size", "stamp")
-    files = _open_containers(files, parts)
+        fold_tables(batches, facts.private)
+        batches.change(_by_name)
+        fold_collections(batches, source.location.rstrip("/"), facts.private)
+        join_companions(batches)
+    batches.apply(batches.declare("containers", _parts_frame(parts)), _opened)
     if source.excludes:
-        is_excluded = PATH.str.contains(exclusion(source.location, source.excludes))
-        files = files.with_columns(
-            reason=pl.when(is_excluded).then(pl.lit(EXCLUDED)).otherwise("reason")
-        )
-        containers = containers.filter(~is_excluded)
-    left_out = list((listing.skipped | listing.unreadable).items())
-    is_doubted = is_by_suffix & (pl.len().over("reason") <= _MOST_DOUBTED[source.kind])
-    skipped = [
-        files.drop_nulls("reason").select("path", "reason", pl.when(is_doubted).then("stamp")),
-        pl.DataFrame(left_out, {"path": pl.String, "reason": pl.String}, orient="row"),
-    ]
-    readable = files.filter(pl.col("reason").is_null()).drop("reason")
-    return TriagedListing(readable, pl.concat(skipped, how="diagonal").unique("path"), containers)
-
-
-def folder_of(path: pl.Expr) -> pl.Expr:
-    return path.str.replace(r"/[^/]*$", "")
+        batches.change(partial(_with_excludes, exclusion(source.location, source.excludes)))
+    is_rare = partial(_rare_suffixes, _MOST_DOUBTED[source.kind])
+    batches.apply(batches.survey("suffixes", ["reason"], _count_suffixes, is_rare), _doubted)
+    left_out = list((facts.skipped | facts.unreadable).items())
+    reasons = pl.DataFrame(left_out, {"path": pl.String, "reason": pl.String}, orient="row")
+    batches.apply(batches.declare("left out", reasons.with_columns(at(PATH))), _with_left_out)
 
 
 def name_of(path: pl.Expr) -> pl.Expr:
     return path.str.strip_prefix(folder_of(path)).str.strip_prefix("/")
 
 
-def _fold_tables(files: pl.DataFrame, listing: Listing) -> pl.DataFrame:
-    """All the files of a table that is a folder, as in Delta Lake, become one row."""
-    files = files.with_columns(format=_NO_TEXT, storage=pl.lit("file"), alone=False)
-    roots: dict[str, str] = {}
-    for format, folder in reversed(table_folders().items()):
-        if folder.is_collection:
-            continue
-        with forgiving(format):
-            marker = f"/(?:{folder.marker})$"
-            logs = files["path"].filter(files["path"].str.contains(marker))
-            marked = set(logs.str.extract(f"(?s)^(.*){marker}").unique())
-            if folder.nests:
-                marked = {root for root in marked if root.rpartition("/")[0] not in marked}
-            roots |= dict.fromkeys(marked, format)
-    if not roots:
-        return files
-    # The innermost table wins, as the longest of the folders that the path starts with.
-    inside = ("\0" + PATH).str.extract_many([f"\0{root}/" for root in roots], overlapping=True)
-    files = files.with_columns(root=inside.list.last().str.slice(1).str.strip_suffix("/"))
-    return _folded(files, roots, listing)
-
-
-def _fold_collections(files: pl.DataFrame, listing: Listing, source: Row[Any]) -> pl.DataFrame:
-    """The images or sounds of a folder become one row. The other files there stay as they are."""
-    location = source.location.rstrip("/")
-    taken = set(files["path"].filter(files["storage"] == "table"))
-    for format, folder in table_folders().items():
-        if not folder.is_collection or files["reason"].count() < LEAST_FILES:
-            continue
-        is_alike = PATH.str.contains(f"/(?:{folder.marker})$") & pl.col("reason").is_not_null()
-        is_alike &= ~PATH.str.strip_prefix(location).str.contains(HIDDEN_PATH)
-        alike = _count_by_folder(files.filter(is_alike))
-        if sum(alike.values()) < LEAST_FILES:
-            continue
-        others = _count_by_folder(files.filter(pl.col("reason").is_null()).drop_nulls("format"))
-        found = collection_roots(location, alike, others)
-        roots = {own: root for own, root in found.items() if root not in taken}
-        if roots:
-            taken.update(roots.values())
-            root = pl.when(is_alike).then(folder_of(PATH).replace_strict(roots, default=None))
-            formats = dict.fromkeys(roots.values(), format)
-            files = _folded(files.with_columns(root=root), formats, listing)
-    return files
-
-
-def _count_by_folder(files: pl.DataFrame) -> dict[str, int]:
-    return dict(files.group_by(folder_of(PATH)).len().iter_rows())
-
-
-def _folded(files: pl.DataFrame, roots: dict[str, str], listing: Listing) -> pl.DataFrame:
-    """The files that have a `root` become one row for each. `roots` has their formats."""
-    private = [number for access, number in listing.accesses.items() if not access.world_readable]
-    tables = (
-        files.drop_nulls("root")
-        .group_by("root")
-        .agg(
-            pl.col("size", "stamp").sum(),
-            pl.col("modified_at").max(),
-            pl.col("access").sort_by(pl.col("access").is_in(private), "path").last(),
-        )
-        .with_columns(
-            path="root",
-            format=pl.col("root").replace_strict(roots),
-            storage=pl.lit("table"),
-            alone=True,
-        )
+def _own_files(inner_sources: list[str], files: pl.DataFrame) -> pl.DataFrame:
+    for inner in inner_sources:
+        files = files.filter((inner != PATH) & ~PATH.str.starts_with(f"{inner}/"))
+    return files.with_columns(
+        format=_NO_TEXT,
+        storage=pl.lit("file"),
+        part=_NO_TEXT,
+        reason=_NO_TEXT,
+        alone=False,
+        is_sidecar=False,
+        is_container=False,
+        is_doubted=False,
     )
-    return pl.concat([files.filter(pl.col("root").is_null()), tables], how="diagonal").drop("root")
 
 
 def _by_name(files: pl.DataFrame) -> pl.DataFrame:
     """Names that differ only in their numbers are judged once."""
-    files = files.with_columns(name=name_of(PATH))
-    files = files.with_columns(shape=pl.col("name").str.replace(r"^[^.]*[0-9][^.]*", "0"))
-    files = files.with_columns(
-        pl.when(pl.col("name").str.starts_with("~")).then("name").otherwise("shape").alias("shape")
-    )
-    shapes = files["shape"].unique().to_list()
+    names = files.select(name_of(PATH)).to_series()
+    shape = names.zip_with(names.str.starts_with("~"), names.str.replace(r"^[^.]*[0-9][^.]*", "0"))
+    shapes = shape.unique().to_list()
     formats = pl.Series(map(file_name_rules.provisional_format, shapes), dtype=pl.String)
     reasons = pl.Series(map(_reason, shapes), dtype=pl.String)
-    is_file, shape = pl.col("storage") == "file", pl.col("shape")
+    is_file = pl.col("storage") == "file"
     return files.with_columns(
-        format=pl.when(is_file).then(shape.replace_strict(shapes, formats)).otherwise("format"),
-        reason=pl.when(is_file).then(shape.replace_strict(shapes, reasons)),
-    ).drop("shape")
+        format=pl.when(is_file)
+        .then(pl.lit(shape).replace_strict(shapes, formats))
+        .otherwise("format"),
+        reason=pl.when(is_file).then(pl.lit(shape).replace_strict(shapes, reasons)),
+        is_sidecar=names.str.contains(file_name_rules.SIDECAR_PATTERN),
+    )
 
 
 def _reason(name: str) -> str | None:
@@ -180,76 +107,52 @@ def _reason(name: str) -> str | None:
     return "Not data, by its name" if file_name_rules.is_surely_not_data(name) else None
 
 
-def _with_sidecars(files: pl.DataFrame) -> pl.DataFrame:
-    """A reading includes what a README beside or just above the file says, so it is stale when that
-    changes.
-    """
-    sidecars = files.filter(pl.col("name").str.contains(file_name_rules.SIDECAR_PATTERN))
-    files = files.drop("name")
-    if sidecars.is_empty():
-        return files
-    stamps = sidecars.group_by(folder=folder_of(PATH)).agg(pl.col("stamp").sum())
-    beside, above = (
-        folder.replace_strict(stamps["folder"], stamps["stamp"], default=0)
-        for folder in (folder_of(PATH), folder_of(folder_of(PATH)))
-    )
-    return files.with_columns(pl.col("stamp") + beside + above)
+def _parts_frame(parts: ContainerParts) -> pl.DataFrame:
+    """A container whose tables are not known has a row without a part."""
+    rows: list[tuple[str | None, ...]] = []
+    for path, found in parts.items():
+        tables = [(path, part["name"], part["storage"], part["format"]) for part in found or ()]
+        rows += tables or [(path, None, None, None)]
+    return pl.DataFrame(rows, _PARTS, orient="row").with_columns(at(PATH))
 
 
-def _with_journals(files: pl.DataFrame) -> pl.DataFrame:
-    """A database's latest changes are in the log beside it."""
-    journals = files.filter(PATH.str.contains(_JOURNAL)).with_columns(
-        database=PATH.str.replace(_JOURNAL, "")
-    )
-    if journals.is_empty():
-        return files
-    journals = journals.filter(pl.col("database").is_in(files["path"].implode()))
-    logs = journals.filter(PATH.str.ends_with("wal")).unique("database")
-    is_journal = PATH.is_in(journals["path"].implode())
-    return files.with_columns(
-        pl.col("stamp") + PATH.replace_strict(logs["database"], logs["stamp"], default=0),
-        reason=pl.when(is_journal).then(pl.lit("A database's journal")).otherwise("reason"),
-    )
-
-
-def _with_companions(files: pl.DataFrame) -> pl.DataFrame:
-    """A Shapefile is several files, and is stale when any of them changes."""
-    present = set(files["format"].unique())
-    for format in FORMATS.all().values():
-        if not format.companions or format.name not in present:
-            continue
-        is_main = pl.col("format") == format.name
-        suffix = "(?i)\\.(?:" + "|".join(map(re.escape, format.companions)) + ")$"
-        stem, main_stem = PATH.str.replace(suffix, ""), PATH.str.replace(r"\.[^./]*$", "")
-        stems = files.filter(is_main).select(main_stem).to_series()
-        belongs = PATH.str.contains(suffix) & stem.is_in(stems.implode())
-        stamps = files.filter(belongs).group_by(stem).agg(pl.col("stamp").sum())
-        added = main_stem.replace_strict(stamps["path"], stamps["stamp"], default=0)
-        reason = pl.lit(f"A part of the {format.name} dataset beside it")
-        files = files.with_columns(
-            pl.col("stamp") + pl.when(is_main).then(added).otherwise(0),
-            reason=pl.when(belongs).then(reason).otherwise("reason"),
-        )
-    return files
-
-
-def _open_containers(
-    files: pl.DataFrame, parts: dict[str, list[dict[str, str]] | None]
-) -> pl.DataFrame:
-    rows = [
-        (path, part["name"], part["storage"], part["format"])
-        for path in parts
-        for part in parts[path] or ()
-    ]
-    if not rows:
-        return files.with_columns(part=_NO_TEXT)
+def _opened(files: pl.DataFrame, parts: pl.DataFrame) -> pl.DataFrame:
+    is_opened = PATH.is_in(parts["path"].implode())
+    is_overruled = is_opened & _REASON.str.starts_with(_BY_SUFFIX)
     return (
-        files.join(pl.DataFrame(rows, _PARTS, orient="row"), on="path", how="left")
+        files.with_columns(reason=pl.when(is_overruled).then(_NO_TEXT).otherwise("reason"))
+        .with_columns(is_container=is_opened & _REASON.is_null())
+        .join(parts.select(list(_PARTS)), on="path", how="left", suffix="_held")
         .with_columns(
-            path=pl.concat_str("path", "part", separator="#", ignore_nulls=True),
-            storage=pl.coalesce("part_storage", "storage"),
-            format=pl.coalesce("part_format", "format"),
+            path=pl.concat_str("path", "part_held", separator="#", ignore_nulls=True),
+            part="part_held",
+            storage=pl.coalesce("storage_held", "storage"),
+            format=pl.coalesce("format_held", "format"),
         )
-        .drop("part_storage", "part_format")
+        .drop("part_held", "storage_held", "format_held")
         .unique("path")
+        .sort("path")
     )
+
+
+def _with_excludes(excluded: str, files: pl.DataFrame) -> pl.DataFrame:
+    return files.with_columns(
+        pl.col("is_container") & ~FILE.str.contains(excluded),
+        reason=pl.when(PATH.str.contains(excluded)).then(pl.lit(EXCLUDED)).otherwise("reason"),
+    )
+
+
+def _count_suffixes(files: pl.DataFrame) -> pl.DataFrame:
+    return files.filter(_REASON.str.starts_with(_BY_SUFFIX)).group_by(key=_REASON.hash()).len()
+
+
+def _rare_suffixes(most: int, counts: pl.DataFrame) -> pl.DataFrame:
+    return counts.filter(pl.col("len").sum().over("key") <= most).select("key").unique()
+
+
+def _doubted(files: pl.DataFrame, suffixes: pl.DataFrame) -> pl.DataFrame:
+    return files.with_columns(is_doubted=_REASON.hash().is_in(suffixes["key"].implode()))
+
+
+def _with_left_out(files: pl.DataFrame, left_out: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([files, left_out.select("path", "reason")], how="diagonal")
