@@ -8,6 +8,7 @@ import polars as pl
 from sqlalchemy import insert, update
 
 from gazetteer.core.access.access_tables import teams
+from gazetteer.core.access.viewer import OWNER
 from gazetteer.core.db.dataframes import insert_frame
 from gazetteer.core.home import Home
 from gazetteer.data.catalog.dataset_lookup import find
@@ -16,6 +17,7 @@ from gazetteer.data.db_schema.catalog_tables import datasets, members, readings,
 from gazetteer.data.db_schema.profile_tables import contents
 from gazetteer.data.profiling.profile_models import ContentProfile
 from gazetteer.data.scan.run_scan import scan
+from gazetteer.data.teams.team_definitions import TeamDefinition, put_team
 from gazetteer.demo.generated_articles import vocabulary
 
 SOURCES = 20
@@ -50,6 +52,16 @@ def fill_catalog(home: Home, count: int) -> pl.DataFrame:
             for table, rows in _rows(entries).items():
                 insert_frame(connection, table, rows)
     return entries
+
+
+def add_teams(home: Home) -> None:
+    """Ten that are defined by a folder's name and an owner."""
+    with home.write() as connection:
+        for number in range(500, 510):
+            definition = TeamDefinition(
+                name=f"by rule {number}", paths=(vocabulary()[number],), owners=(f"svc-{number}",)
+            )
+            put_team(connection, definition, OWNER)
 
 
 def add_large_datasets(home: Home, lake: Path, size: int) -> dict[str, int]:

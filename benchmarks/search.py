@@ -15,7 +15,7 @@ from pathlib import Path
 import httpx
 import polars as pl
 
-from benchmarks.catalog_entries import FIRST_ID, add_large_datasets, fill_catalog
+from benchmarks.catalog_entries import FIRST_ID, add_large_datasets, add_teams, fill_catalog
 from benchmarks.harness import Bench, Timing, folder_mb, timing
 from gazetteer.core.home import Home
 from tests.support.backends import running_opensearch
@@ -54,14 +54,20 @@ def run(bench: Bench) -> None:
     count = int(os.environ.get("GAZETTEER_BENCH_ENTRIES") or bench.size(20_000, 1_000_000))
     folder = kept_catalog(bench, count)
     home, large = folder / "home", json.loads((folder / "large.json").read_text())
-    ask = partial(queries, pl.read_parquet(folder / "entries.parquet"))
+    entries = pl.read_parquet(folder / "entries.parquet")
+    ask = partial(queries, entries)
+    endings = entries.head(50).select(pl.format("{}/{}", "id", "name")).to_series().to_list()
+    indexing = bench.median_run(lambda _: bench.gazetteer(home, "reindex"))
+    bench.report(f"index {count:,} entries", indexing.seconds, "s", target="45 s for a million")
+    bench.report("  its processor time", indexing.cpu_seconds, "s")
+    bench.report("  its memory", indexing.peak_mb, "MB")
     bench.report("the index on disk", folder_mb(home / "index"), "MB")
     bench.report(
-        "data search, the whole command", _command_seconds(bench, home, ask), "s", target="0.5 s"
+        "data search, the whole command", _command_seconds(bench, home, ask), "s", target="0.3 s"
     )
     with bench.server(home) as client:
         ours = _searches(client, ask)
-        _other_requests(bench, client, ask, count, large)
+        _other_requests(bench, client, ask, count, large, endings)
     theirs = _peer(bench, home, ask) if bench.peers and bench.full else None
     bench.report(
         "search with facets, median",
@@ -85,9 +91,7 @@ def kept_catalog(bench: Bench, count: int) -> Path:
         shutil.rmtree(folder, ignore_errors=True)
         with Home(folder / "home") as home:
             fill_catalog(home, count).write_parquet(folder / "entries.parquet")
-        indexing = bench.gazetteer(folder / "home", "reindex")
-        bench.report(f"index {count:,} entries", count / indexing.seconds, "entries/s")
-        with Home(folder / "home") as home:
+            add_teams(home)
             large = add_large_datasets(home, folder / "lake", count)
         (folder / "large.json").write_text(json.dumps(large))
     return folder
@@ -107,13 +111,22 @@ def _searches(client: httpx.Client, ask: Ask) -> Timing:
 
 
 def _other_requests(
-    bench: Bench, client: httpx.Client, ask: Ask, count: int, large: dict[str, int]
+    bench: Bench,
+    client: httpx.Client,
+    ask: Ask,
+    count: int,
+    large: dict[str, int],
+    endings: list[str],
 ) -> None:
     typed = [query[: 2 + number % 8] for number, query in enumerate(ask(100, 4))]
     pages = {
         "the search page": [httpx.URL("/data", params={"q": query}) for query in ask(100, 5)],
         "the search page with no query": ["/data"] * 20,
         "suggestions": [httpx.URL("/api/data/suggestions", params={"q": start}) for start in typed],
+        "the Teams page": ["/data/teams"] * 5,
+        "a dataset by the end of its path": [
+            httpx.URL("/api/data/show", params={"path": ending}) for ending in endings
+        ],
         "a profile page": [
             f"/data/datasets/{FIRST_ID + n}" for n in random.Random(6).sample(range(count), 100)
         ],

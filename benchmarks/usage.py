@@ -29,7 +29,7 @@ def run(bench: Bench) -> None:
                 team = TeamDefinition(name=f"by path {number}", paths=(f"lake-{number}",))
                 put_team(connection, team, OWNER)
             put_rule(connection, "lake-7/**/*.parquet", Annotation(team="by rule"), OWNER.name)
-    ran = bench.gazetteer(folder, "data", "usage", "--json")
+    ran = bench.median_run(lambda _: bench.gazetteer(folder, "data", "usage", "--json"))
     bench.report(f"usage of {count:,} entries", ran.seconds, "s")
     bench.report("its processor time", ran.cpu_seconds, "s")
     bench.report("its memory", ran.peak_mb, "MB")

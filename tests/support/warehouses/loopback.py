@@ -49,6 +49,8 @@ class _Handler(BaseHTTPRequestHandler):
         status, answer = respond(unquote(url.path), query, self.headers, body.decode())
         content = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
         self.send_response(status)
+        if not isinstance(answer, bytes):
+            self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.wfile.write(content)

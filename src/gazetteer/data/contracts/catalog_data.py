@@ -5,9 +5,10 @@ import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, true
 
 from gazetteer.core.db.database import among
 from gazetteer.core.errors import GazetteerError, InputError, NotFoundError
@@ -94,8 +95,12 @@ def _at(
             endings += [f"_{server['schema']}.{name}", f'_{server["schema"]}."{name}"']
         endings += [f"_{name}", f"/{name}/%", f"/{name}.%", f"/{name}!_2%", f"/{name}-2%"]
         endings += [] if server.get("schema") else [f"/%.{name}", f'/%."{name}"']
-    for ending in ["", *endings, *(["/%", "#%"] if is_alone and server else [])]:
-        query = select(members.c.dataset_id).join(datasets).distinct().limit(2)
+    endings = ["", *endings, *(["/%", "#%"] if is_alone and server else [])]
+    fixed = re.split(r"[*?\[]", location.rstrip("/"))[0]
+    # An index finds the paths that start so. Only then are all tried, in any case or folder.
+    near = members.c.path.between(fixed, f"{fixed}\U0010ffff")
+    for place, ending in product((near, true()), endings):
+        query = select(members.c.dataset_id).join(datasets).where(place).distinct().limit(2)
         fitting = query.where(members.c.path.like(start + ending, "!"), datasets.c.state == "live")
         found = connection.scalars(fitting).all()
         if len(found) == 1:

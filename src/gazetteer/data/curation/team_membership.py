@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 
-from sqlalchemy import ColumnElement, Connection, case, func, literal_column, or_, select, union
+from sqlalchemy import ColumnElement, Connection, case, func, or_, select, union
 
 from gazetteer.core.access.access_tables import teams
 from gazetteer.core.access.team_store import find_team
@@ -36,8 +36,9 @@ _ANYONE = Viewer("", "viewer")
 _NAMED = select(annotations.c.dataset_id, teams.c.name).join(teams)
 _SEARCHES = select(teams.c.name, team_definitions.c.searches).join(team_definitions)
 _IS_MONITORED = datasets.c.id.in_(select(monitors.c.subject_id).filter_by(subject_type="dataset"))
+# The second condition lets the database use its index of what is not live.
 _KEPT_IN_SIGHT = union(
-    select(datasets.c.id).where(datasets.c.state == literal_column("'marked'")),
+    select(datasets.c.id).where(datasets.c.state == "marked", datasets.c.state != "live"),
     select(datasets.c.id).where(_IS_MONITORED, datasets.c.state != "live"),
 )
 #: With the index further behind, it is quicker to have the database try each rule.

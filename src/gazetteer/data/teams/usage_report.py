@@ -3,6 +3,8 @@
 import os
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Literal
 
 from sqlalchemy import (
@@ -94,10 +96,21 @@ def usage_report(
         names = [team] if team else _teams_with_rules(connection)
     is_of = {name: membership(home, name) for name in names}
     cutoff = time.time() - days * DAY
-    with home.read() as connection:
+    # The read ends before the wait for the thread, which may need its place in a pooler.
+    with ThreadPoolExecutor(1, "usage") as pool, home.read() as connection:
         locations = dict(connection.execute(select(sources.c.id, sources.c.location)).all())
         folder = folder and _folder_meant(connection, folder, list(locations.values()))
         chosen = and_(_is_in(folder) if folder else true(), is_of[team] if team else true())
+
+        def on_another_core() -> tuple[list[UsageShare], ExactCopies]:
+            with home.read() as other:
+                shares = []
+                if only in (None, "team"):
+                    shares = _by_team(StoredSizes(other, cutoff), chosen, is_of)
+                return shares[:limit], exact_copies(other, chosen, limit)
+
+        # The context carries a request's time limit.
+        counting = pool.submit(copy_context().run, on_another_core)
         sizes = StoredSizes(connection, cutoff)
         by_source = sizes.by(datasets.c.source_id, chosen)
         whole = SizeSum.of(by_source.values())
@@ -105,19 +118,22 @@ def usage_report(
         folders = []
         if only in (None, "folder"):
             folders = _by_folder(connection, sizes, chosen, folder, locations, limit)
-        return UsageReport(
-            folder=folder or None,
-            team=team or None,
-            days=days,
-            **whole._asdict(),
-            growth_since=iso_time(first_scan and max(first_scan, cutoff)),
-            teams=_by_team(sizes, chosen, is_of)[:limit] if only in (None, "team") else [],
-            sources=[_share(locations[key], total) for key, total in by_source.items()][:limit],
-            folders=folders,
-            copies=exact_copies(connection, chosen, limit),
-            tiny_files=tiny_clusters(connection, chosen, limit),
-            unused=unused_datasets(connection, sizes, chosen, days, limit),
-        )
+        tiny_files = tiny_clusters(connection, chosen, limit)
+        unused = unused_datasets(connection, sizes, chosen, days, limit)
+    by_team, copies = counting.result()
+    return UsageReport(
+        folder=folder or None,
+        team=team or None,
+        days=days,
+        **whole._asdict(),
+        growth_since=iso_time(first_scan and max(first_scan, cutoff)),
+        teams=by_team,
+        sources=[_share(locations[key], total) for key, total in by_source.items()][:limit],
+        folders=folders,
+        copies=copies,
+        tiny_files=tiny_files,
+        unused=unused,
+    )
 
 
 def _share(name: str | None, total: SizeSum) -> UsageShare:

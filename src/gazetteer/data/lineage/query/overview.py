@@ -58,7 +58,7 @@ def count_edges(connection: Connection, table: Table = edges) -> int:
 def overview(home: Home, limit: int = 12) -> Overview:
     ranked = (
         select(datasets.c.id, datasets.c.centrality)
-        .join(closures)
+        .where(datasets.c.id.in_(select(closures.c.dataset_id)))
         .where(datasets.c.state == "live")
     )
     ranked = ranked.where(datasets.c.centrality > 0).order_by(
@@ -69,9 +69,8 @@ def overview(home: Home, limit: int = 12) -> Overview:
         top = dict(connection.execute(ranked.limit(limit)).all())
         known = entries(connection, top)
         fed = {key: connection.scalar(feeds.where(edges.c.source_id == key)) or 0 for key in top}
-        connected = closures.c.dataset_id.in_(
-            select(datasets.c.id).where(datasets.c.successor_id.is_(None))
-        )
+        connected = datasets.c.id.in_(select(closures.c.dataset_id))
+        connected &= datasets.c.successor_id.is_(None)
         return Overview(
             datasets=connection.execute(select(func.count()).where(connected)).scalar_one(),
             jobs=count_rows(connection, jobs),

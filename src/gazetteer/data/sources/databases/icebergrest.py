@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+from urllib.parse import urlsplit
 
 from gazetteer.core.errors import require
 from gazetteer.data.sources.tables.server_declaration import WrittenUrl
@@ -41,7 +42,9 @@ class IcebergRestSession(WarehouseSession):
         # No file is opened, so the catalog need not make credentials for them.
         properties.setdefault("header.X-Iceberg-Access-Delegation", "")
         properties.setdefault("snapshot-loading-mode", "refs")
-        return RestCatalog("gazetteer", **properties)
+        catalog = RestCatalog("gazetteer", **properties)
+        _read_environment_once(catalog._session)
+        return catalog
 
     def is_refusal(self, error: Exception) -> bool:
         return type(error).__name__ in ("ForbiddenError", "NoSuchTableError", "ValidationError")
@@ -85,6 +88,19 @@ class IcebergRestSession(WarehouseSession):
                 continue
             found.extend([child for child in children if child not in found])
         return found
+
+
+def _read_environment_once(session: Any) -> None:
+    """Requests looks through all variables for proxies, which takes a quarter of each request."""
+    merge, known = session.merge_environment_settings, {}
+
+    def by_server(url: str, proxies: dict[str, str], *given: Any) -> Any:
+        key = urlsplit(url)[:2], repr((proxies, given))
+        if key not in known:
+            known[key] = merge(url, proxies, *given)
+        return known[key]
+
+    session.merge_environment_settings = by_server
 
 
 def _describe(table: DeclaredTable, metadata: Any) -> None:

@@ -26,7 +26,9 @@ def upgrade() -> None:
     op.execute(
         "CREATE INDEX ex_members_nested ON members (id) WHERE part != replace(part, '#', '')"
     )
-    op.execute("CREATE INDEX ex_datasets_marked ON datasets (id) WHERE state = 'marked'")
+    op.execute(
+        "CREATE INDEX ex_datasets_not_live ON datasets (state, source_id) WHERE state != 'live'"
+    )
     in_order = "" if is_sqlite else ' COLLATE "C"'
     op.execute(f"CREATE INDEX ex_datasets_lower_name ON datasets ((lower(name){in_order}))")
     _add_lanes(is_sqlite)
