@@ -18,6 +18,7 @@ from sqlalchemy import Connection, Row, delete, select, update
 
 from gazetteer.core.db.core_tables import leases
 from gazetteer.core.db.database import Database, among, put_rows
+from gazetteer.core.db.scoped_writes import claim
 from gazetteer.core.errors import StorageError
 
 LEASE_SECONDS = 60.0
@@ -51,19 +52,20 @@ class Leases:
     def take(self, connection: Connection, names: Iterable[str]) -> list[str]:
         """Claim those of `names` that no other living owner holds.
 
-        `connection` is a write that nothing overlaps, or that has the scope `LEASES`.
+        `connection` is a write transaction.
         """
+        claim(connection, [LEASES])
         names = list(dict.fromkeys(names))
         busy = held(connection, names, except_owner=self._owner)
         free = [name for name in names if name not in busy]
-        claim = {
+        mine = {
             "owner": self._owner,
             "machine": _machine(),
             "pid": os.getpid(),
             "process_started": _started(os.getpid()),
             "expires_at": time.time() + LEASE_SECONDS,
         }
-        put_rows(connection, leases, [{"name": name, **claim} for name in free])
+        put_rows(connection, leases, [{"name": name, **mine} for name in free])
         if free and self._renewer.ident is None:
             self._renewer.start()
         return free
