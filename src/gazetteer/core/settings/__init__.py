@@ -77,7 +77,7 @@ def _validated(values: dict[str, Any]) -> Settings:
     """Only by the sections that are given, since making a validator takes longer than a search."""
     if not values.keys() <= Settings.model_fields.keys():
         return Settings(**values)
-    checked = {}
+    checked: dict[str, Any] = {}
     for section in _SECTIONS:
         own = {key: value for key, value in values.items() if key in section.model_fields}
         if own:

@@ -136,7 +136,8 @@ def datasets_of_each(home: Home, wanted: Collection[str]) -> dict[str, tuple[set
         is_wanted = among(connection, teams.c.name, wanted)
         for key, name in connection.execute(_NAMED.where(is_wanted)):
             found[name][0].add(key)
-        with_rules = {rule.team for rule in (*stored_rules(connection), *rules_of(connection))}
+        with_rules = {rule.team for rule in stored_rules(connection)}
+        with_rules.update(rule.team for rule in rules_of(connection))
         searching = connection.execute(_SEARCHES.where(is_wanted)).all()
     ruled = [name for name in wanted if name in with_rules]
     for name, ids in _taken_by_each(home, ruled).items():

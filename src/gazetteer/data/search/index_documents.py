@@ -93,11 +93,11 @@ def _worded(ids: pl.Series, field: str, lists: ValueLists) -> dict[str, pl.Serie
 
 def _without_repeats(forms: list[pl.Series]) -> pl.DataFrame:
     """Null where a form is empty, or the same as one before it."""
-    kept = {}
+    kept = []
     for number, form in enumerate(forms):
         is_new = pl.all_horizontal(form != "", *(form.ne_missing(each) for each in forms[:number]))
-        kept[f"form {number}"] = pl.when(is_new).then(form)
-    return pl.select(**kept)
+        kept.append(pl.when(is_new).then(form).alias(f"form {number}"))
+    return pl.select(kept)
 
 
 def _cards(
@@ -111,7 +111,7 @@ def _cards(
         teams=to_column(ids, exact["team"]),
         tags=to_column(ids, exact["tag"]),
         sensitive=to_column(ids, exact["sensitivity"]),
-        texts=pl.struct(**texts),
+        texts=pl.DataFrame(texts).to_struct(),
         factors=to_column(ids, from_column(applying, pl.struct("reason", "value"))),
     )
     return cards.to_struct().struct.json_encode()

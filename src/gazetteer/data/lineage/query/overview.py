@@ -56,9 +56,10 @@ def count_edges(connection: Connection, table: Table = edges) -> int:
 
 
 def overview(home: Home, limit: int = 12) -> Overview:
+    has_lineage = datasets.c.id.in_(select(closures.c.dataset_id))
     ranked = (
         select(datasets.c.id, datasets.c.centrality)
-        .where(datasets.c.id.in_(select(closures.c.dataset_id)))
+        .where(has_lineage)
         .where(datasets.c.state == "live")
     )
     ranked = ranked.where(datasets.c.centrality > 0).order_by(
@@ -69,8 +70,7 @@ def overview(home: Home, limit: int = 12) -> Overview:
         top = dict(connection.execute(ranked.limit(limit)).all())
         known = entries(connection, top)
         fed = {key: connection.scalar(feeds.where(edges.c.source_id == key)) or 0 for key in top}
-        connected = datasets.c.id.in_(select(closures.c.dataset_id))
-        connected &= datasets.c.successor_id.is_(None)
+        connected = has_lineage & datasets.c.successor_id.is_(None)
         return Overview(
             datasets=connection.execute(select(func.count()).where(connected)).scalar_one(),
             jobs=count_rows(connection, jobs),
