@@ -1,10 +1,10 @@
 """Lineage of what Gazetteer itself makes."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from sqlalchemy import Connection
 
+from gazetteer.data.lineage.derive.edges import TracingState
 from gazetteer.data.lineage.evidence import OWN, Job, stated_run
 from gazetteer.data.lineage.logged_names import LoggedName, digest
 from gazetteer.data.lineage.refresh import derive_batch
@@ -28,6 +28,6 @@ def record_own_runs(
             stated_run(digest(sorted(reads), sorted(writes)), job, OWN, at, sources, targets)
         )
     record(connection, found)
-    remakes: Counter[int] = Counter()
-    while not derive_batch(connection, remakes):
+    tracing = TracingState()
+    while not derive_batch(connection, tracing):
         pass

@@ -1,14 +1,12 @@
 """Brings what is derived into step with the evidence and the catalog."""
 
-from collections import Counter
-
 from sqlalchemy import Connection, exists, select
 
 from gazetteer.core.home import Home
 from gazetteer.data.db_schema.lineage_tables import names
 from gazetteer.data.lineage.derive import closure
 from gazetteer.data.lineage.derive.centrality import update_centrality
-from gazetteer.data.lineage.derive.edges import derive_columns, derive_edges
+from gazetteer.data.lineage.derive.edges import TracingState, derive_columns, derive_edges
 from gazetteer.data.lineage.ingest.view_definitions import read_views
 from gazetteer.data.lineage.resolve.name_links import link, notice_catalog
 
@@ -30,14 +28,14 @@ def derive(home: Home) -> None:
 
     A large one takes many short ones.
     """
-    remakes: Counter[int] = Counter()
+    tracing = TracingState()
     while not home.stopping.is_set():
         with home.write() as connection:
-            if derive_batch(connection, remakes):
+            if derive_batch(connection, tracing):
                 return
 
 
-def derive_batch(connection: Connection, remakes: Counter[int]) -> bool:
+def derive_batch(connection: Connection, tracing: TracingState) -> bool:
     """Returns whether nothing is left but closures, which can be walked until the server has kept
     them.
     """
@@ -45,7 +43,7 @@ def derive_batch(connection: Connection, remakes: Counter[int]) -> bool:
         return False
     traced = 0
     while True:
-        count = derive_columns(connection, _STATEMENTS, remakes)
+        count = derive_columns(connection, _STATEMENTS, tracing)
         if not count:
             break
         traced += count

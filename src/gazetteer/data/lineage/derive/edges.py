@@ -1,5 +1,6 @@
 """Derives edges between datasets, and between their columns, from the runs that wait for it."""
 
+import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from itertools import product
@@ -170,21 +171,31 @@ def _store(connection: Connection, found_edges: dict[Any, Any], found_uses: dict
     )
 
 
-def derive_columns(connection: Connection, limit: int, remakes: Counter[int]) -> int:
-    """Returns how many runs it took.
+@dataclasses.dataclass
+class TracingState:
+    """What lasts from one batch of `derive_columns` to the next."""
 
-    `remakes` bounds the work where tables are created from each other in a ring.
-    """
+    #: How often each run has changed a schema. It bounds the work where tables are created from
+    #: each other in a ring.
+    remakes: Counter[int] = dataclasses.field(default_factory=Counter)
+    #: Runs up to here that are due again wait for the later ones, which may change the same schema.
+    last_id: int = 0
+
+
+def derive_columns(connection: Connection, limit: int, state: TracingState) -> int:
+    """Returns how many runs it took."""
     due = (
         select(runs.c.id, runs.c.program, runs.c.last_at, runs.c.standing)
         .where(runs.c.columns_due)
         .order_by(runs.c.id)
         .limit(limit)
     )
-    batch = connection.execute(due).all()
+    later = connection.execute(due.where(runs.c.id > state.last_id)).all()
+    batch = later or connection.execute(due).all()
     if not batch:
         return 0
-    tracer = _ColumnTracer(connection, batch, remakes)
+    state.last_id = batch[-1].id
+    tracer = _ColumnTracer(connection, batch, state.remakes)
     standing = [run for run in batch if run.standing != REPLACED]
     rows = [row for run in standing for row in tracer.edges(run)]
     run_ids = [run.id for run in batch]
