@@ -18,7 +18,7 @@ from gazetteer.core.index.aggregations import (
 from gazetteer.core.index.columns.field_layout import FieldLayout
 from gazetteer.core.index.columns.integer_arrays import (
     Array,
-    Tally,
+    ValueCounts,
     distinct,
     joined,
     look_up,
@@ -58,13 +58,13 @@ class BucketCounter:
             for bucket, own in zip(buckets, inner, strict=True)
         ]
 
-    def _column_tallies(self, field: str) -> Iterator[Tally]:
+    def _column_tallies(self, field: str) -> Iterator[ValueCounts]:
         for segment, rows in self._matches:
             column = segment.column(field)
             codes, counts = tally(rows.pick(column.codes))
-            yield Tally(column.values(codes[codes > 0]), counts[codes > 0])
+            yield ValueCounts(column.values(codes[codes > 0]), counts[codes > 0])
 
-    def _term_tallies(self, field: str) -> Iterator[Tally]:
+    def _term_tallies(self, field: str) -> Iterator[ValueCounts]:
         """Of a segment in which most rows match, the rest are counted and taken from its totals."""
         added, taken = [], []
         for segment, rows in self._matches:
@@ -75,9 +75,9 @@ class BucketCounter:
                 added.append(Matched(segment, rows))
         yield from _counted(field, added)
         for terms, counts in _counted(field, taken):
-            yield Tally(terms, -counts)
+            yield ValueCounts(terms, -counts)
 
-    def _finished(self, aggregation: Aggregation, total: Tally) -> list[Bucket]:
+    def _finished(self, aggregation: Aggregation, total: ValueCounts) -> list[Bucket]:
         values, counts = total
         if isinstance(aggregation, Top):
             return self._top(aggregation, values, counts)
@@ -105,7 +105,7 @@ class BucketCounter:
 
     def _inner_tallies(
         self, outer: Top | Histogram | Intervals, field: str, buckets: list[Bucket]
-    ) -> list[Tally]:
+    ) -> list[ValueCounts]:
         keys = [bucket.key for bucket in buckets]
         if self._layout.is_text(outer.field):
             keys = list(map(self._dictionary.number, keys))
@@ -129,10 +129,10 @@ class BucketCounter:
         )
         bounds = pairs.searchsorted(np.arange(len(buckets) + 1) * len(known))
         inner = known[pairs % max(len(known), 1)]
-        return [Tally(inner[start:end], totals[start:end]) for start, end in pairwise(bounds)]
+        return [ValueCounts(inner[start:end], totals[start:end]) for start, end in pairwise(bounds)]
 
 
-def _counted(field: str, matches: list[Matched]) -> Iterator[Tally]:
+def _counted(field: str, matches: list[Matched]) -> Iterator[ValueCounts]:
     waiting: list[Array] = []
     for segment, rows in matches:
         check_time()

@@ -17,12 +17,12 @@ from gazetteer.core.index.columns.integer_arrays import (
     offsets,
 )
 from gazetteer.core.index.columns.part_counts import count_parts
-from gazetteer.core.index.columns.query_planner import Planner
+from gazetteer.core.index.columns.plan_builder import Planner
 from gazetteer.core.index.columns.row_sets import RowSet
 from gazetteer.core.index.columns.segment import MISSING
 from gazetteer.core.index.columns.snapshot import load_snapshot
 from gazetteer.core.index.columns.term_dictionary import NO_TERM
-from gazetteer.core.index.columns.term_lookup import Terms
+from gazetteer.core.index.columns.term_lookup import TermSet
 from gazetteer.core.index.engine_errors import explained
 from gazetteer.core.index.engine_protocol import ByField, ByScore, Hits
 from gazetteer.core.index.index_definition import IndexDefinition
@@ -93,7 +93,7 @@ class ColumnSearcher:
 
     @explained()
     def terms_like(self, field: str, patterns: Slot, most: int) -> list[str]:
-        terms = Terms(distinct(joined(map(self._dictionary.like, patterns))))
+        terms = TermSet(distinct(joined(map(self._dictionary.like, patterns))))
         held = [
             distinct(terms.pairs(live.segment, frozenset([field]), live.rows)[0])
             for live in self._segments

@@ -10,15 +10,15 @@ from filelock import FileLock
 from gazetteer.core.index.columns.array_files import ArrayFile, write_arrays
 from gazetteer.core.index.columns.dictionary_growth import first_dictionary, numbered
 from gazetteer.core.index.columns.field_layout import FieldLayout
-from gazetteer.core.index.columns.query_planner import Planner
+from gazetteer.core.index.columns.plan_builder import Planner
 from gazetteer.core.index.columns.row_sets import RowSet
 from gazetteer.core.index.columns.segment import Segment
 from gazetteer.core.index.columns.segment_builder import SegmentBuilder
 from gazetteer.core.index.columns.segment_merger import merge, merge_groups, needs_rewriting
 from gazetteer.core.index.columns.snapshot import (
     WRITER_LOCK,
+    IndexSnapshot,
     LiveSegment,
-    Snapshot,
     delete_unused,
     load_snapshot,
     save_snapshot,
@@ -34,7 +34,7 @@ _LOCK_WAIT_SECONDS = 10
 
 
 def create_columns(folder: Path) -> None:
-    save_snapshot(folder, Snapshot(first_dictionary(folder), ()))
+    save_snapshot(folder, IndexSnapshot(first_dictionary(folder), ()))
 
 
 @contextmanager
@@ -87,7 +87,7 @@ class ColumnWriter:
                 self._opened(merge(self._folder, group)) if needs_rewriting(group) else group[0]
                 for group in merge_groups(segments)
             ]
-            snapshot = Snapshot(self._dictionary, tuple(reversed(merged)))
+            snapshot = IndexSnapshot(self._dictionary, tuple(reversed(merged)))
             save_snapshot(self._folder, snapshot)
             self._committed, self._segments, self._left = snapshot, [*snapshot.segments], {}
             delete_unused(self._folder, snapshot)

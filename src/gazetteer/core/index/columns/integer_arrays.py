@@ -15,7 +15,7 @@ HALF, LOW_HALF = 32, 2**32 - 1
 _SPARSEST_TABLE = 4
 
 
-class Tally(NamedTuple):
+class ValueCounts(NamedTuple):
     #: Distinct, and rising.
     values: Array
     counts: Array
@@ -80,32 +80,32 @@ def look_up(rising: Array, wanted: Array) -> tuple[Array, Array]:
     return places, rising.take(places, mode="clip") == wanted
 
 
-def tally(values: Array, weights: Array | None = None) -> Tally:
+def tally(values: Array, weights: Array | None = None) -> ValueCounts:
     """Values may not be negative. One whose weights add up to nothing is left out."""
     if not len(values):
-        return Tally(EMPTY, EMPTY)
+        return ValueCounts(EMPTY, EMPTY)
     if values.max() <= _SPARSEST_TABLE * len(values):
         table = np.bincount(values.astype(np.int64, copy=False), weights)
         present = np.flatnonzero(table != 0)
-        return Tally(present, table[present].astype(np.int64, copy=False))
+        return ValueCounts(present, table[present].astype(np.int64, copy=False))
     if weights is None:
         rising = np.sort(values)
         firsts = np.flatnonzero(is_first(rising))
-        return Tally(rising[firsts].astype(np.int64), np.diff(firsts, append=len(rising)))
+        return ValueCounts(rising[firsts].astype(np.int64), np.diff(firsts, append=len(rising)))
     known, places = np.unique(values, return_inverse=True)
     present, counts = tally(places, weights)
-    return Tally(known[present].astype(np.int64), counts)
+    return ValueCounts(known[present].astype(np.int64), counts)
 
 
-def summed(tallies: Iterable[Tally]) -> Tally:
+def summed(tallies: Iterable[ValueCounts]) -> ValueCounts:
     """Values and counts may be negative."""
     parts = [part for part in tallies if len(part.values)]
     if len(parts) < 2:
-        return parts[0] if parts else Tally(EMPTY, EMPTY)
+        return parts[0] if parts else ValueCounts(EMPTY, EMPTY)
     values = np.concatenate([part.values for part in parts], dtype=np.int64)
     lowest = values.min()
     total = tally(values - lowest, np.concatenate([part.counts for part in parts]))
-    return Tally(total.values + lowest, total.counts)
+    return ValueCounts(total.values + lowest, total.counts)
 
 
 def ranks(values: Array) -> tuple[Array, int]:

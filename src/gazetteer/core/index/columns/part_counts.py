@@ -16,15 +16,15 @@ from gazetteer.core.index.columns.integer_arrays import (
     paired,
     spans,
 )
-from gazetteer.core.index.columns.query_plan import HasTerm, Plan
-from gazetteer.core.index.columns.term_lookup import Terms
+from gazetteer.core.index.columns.query_plan import HasTerm, MatchPlan
+from gazetteer.core.index.columns.term_lookup import TermSet
 from gazetteer.core.time_limit import check_time
 
 #: Fewer conditions are quicker one by one.
 _WORTH_A_BATCH = 6
 
 
-def count_parts(matches: Sequence[Matched], parts: Sequence[Plan]) -> list[int]:
+def count_parts(matches: Sequence[Matched], parts: Sequence[MatchPlan]) -> list[int]:
     counts = np.zeros(len(parts), np.int64)
     alike: dict[frozenset[str], dict[int, Array]] = defaultdict(dict)
     for place, part in enumerate(parts):
@@ -48,7 +48,7 @@ def _count_together(
     """How many rows have a term of each set."""
     uses = np.sort(paired(joined(term_sets), owners(np.array(list(map(len, term_sets))))))
     numbers, firsts, sizes = np.unique(uses >> HALF, return_index=True, return_counts=True)
-    terms, counts = Terms(numbers), np.zeros(len(term_sets), np.int64)
+    terms, counts = TermSet(numbers), np.zeros(len(term_sets), np.int64)
     for segment, among in matches:
         check_time()
         places, rows = terms.pairs(segment, fields, among)

@@ -1,4 +1,4 @@
-"""Terms in a row, or near each other.
+"""TermSet in a row, or near each other.
 
 A place is a row and then a position in one number, so that neighbours differ by 1.
 """
@@ -18,7 +18,7 @@ from gazetteer.core.index.columns.integer_arrays import (
 )
 from gazetteer.core.index.columns.row_sets import RowSet
 from gazetteer.core.index.columns.segment import Segment
-from gazetteer.core.index.columns.term_lookup import Terms
+from gazetteer.core.index.columns.term_lookup import TermSet
 from gazetteer.core.time_limit import check_time
 
 
@@ -27,7 +27,7 @@ class InRow:
     """A term of each slot, one after another. Each may be moved on by up to `slop` positions."""
 
     field: str
-    slots: tuple[Terms, ...]
+    slots: tuple[TermSet, ...]
     slop: int = 0
 
     def cost(self, segment: Segment) -> float:

@@ -8,15 +8,15 @@ import numpy as np
 
 from gazetteer.core.index.columns.integer_arrays import Array, is_first, look_up
 from gazetteer.core.index.columns.row_sets import RowSet, union, unordered_rows
-from gazetteer.core.index.columns.segment import Column, Segment
-from gazetteer.core.index.columns.term_lookup import Terms
+from gazetteer.core.index.columns.segment import PackedColumn, Segment
+from gazetteer.core.index.columns.term_lookup import TermSet
 from gazetteer.core.time_limit import check_time
 
 #: For a set of rows larger than this fraction, it is quicker to test the whole column.
 _DENSE = 1 / 8
 
 
-class Plan(Protocol):
+class MatchPlan(Protocol):
     def cost(self, segment: Segment) -> float:
         """At most how many rows match. The cheapest part of a conjunction narrows the others."""
 
@@ -28,7 +28,7 @@ class Plan(Protocol):
 class HasTerm:
     """Any of the terms, in any of the fields."""
 
-    terms: Terms
+    terms: TermSet
     fields: frozenset[str]
 
     def cost(self, segment: Segment) -> float:
@@ -75,7 +75,7 @@ class HasValue:
         found = RowSet(segment.size, is_match if among.is_all else is_match & among.mask)
         return found if len(found) >= _DENSE * segment.size else RowSet(found.size, found.numbers)
 
-    def _codes(self, column: Column) -> tuple[int, int, Array | None]:
+    def _codes(self, column: PackedColumn) -> tuple[int, int, Array | None]:
         """The first and last that match, and all that do unless that is all between them."""
         low, high = max(self.low, column.low), min(self.high, column.high)
         if low > high:
@@ -91,7 +91,7 @@ class HasValue:
         return int(codes[0]), int(codes[-1]), None if is_run else codes
 
 
-def _rows_by_id(ids: Column, first: int, last: int, codes: Array | None) -> Array:
+def _rows_by_id(ids: PackedColumn, first: int, last: int, codes: Array | None) -> Array:
     if codes is None:
         bounds = np.array([first - 1, last], ids.codes.dtype)
         return np.arange(*ids.codes.searchsorted(bounds, "right"))
@@ -111,7 +111,7 @@ def _fit(held: Array, first: int, last: int, codes: Array | None) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class AllOf:
-    parts: tuple[Plan, ...]
+    parts: tuple[MatchPlan, ...]
 
     def cost(self, segment: Segment) -> float:
         return min((part.cost(segment) for part in self.parts), default=segment.size)
@@ -125,7 +125,7 @@ class AllOf:
 
 @dataclass(frozen=True, eq=False)
 class OneOf:
-    parts: tuple[Plan, ...]
+    parts: tuple[MatchPlan, ...]
 
     def cost(self, segment: Segment) -> float:
         return sum(part.cost(segment) for part in self.parts)
@@ -136,7 +136,7 @@ class OneOf:
 
 @dataclass(frozen=True, eq=False)
 class NoneOf:
-    part: Plan
+    part: MatchPlan
 
     def cost(self, segment: Segment) -> float:
         return inf

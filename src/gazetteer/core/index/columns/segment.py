@@ -18,7 +18,7 @@ from gazetteer.core.index.columns.field_layout import FieldLayout
 from gazetteer.core.index.columns.integer_arrays import (
     EMPTY,
     Array,
-    Tally,
+    ValueCounts,
     narrowest,
     spans,
     summed,
@@ -33,7 +33,7 @@ CODE_BITS = 8
 _CELLS_AT_ONCE = 2_000_000
 
 
-class Column(NamedTuple):
+class PackedColumn(NamedTuple):
     #: 0 for a missing value, and otherwise the value less `low`, plus 1.
     codes: Array
     low: int
@@ -60,13 +60,13 @@ class Postings(NamedTuple):
         return codes
 
 
-class Cells(NamedTuple):
+class WordMatrix(NamedTuple):
     starts: Array
     values: Array
 
 
 def write_segment(
-    folder: Path, columns: Iterable[tuple[str, Array]], postings: Postings, cells: Cells
+    folder: Path, columns: Iterable[tuple[str, Array]], postings: Postings, cells: WordMatrix
 ) -> Path:
     arrays, bounds = {}, {}
     for name, values in columns:
@@ -96,12 +96,12 @@ class Segment:
     def __init__(self, path: Path, layout: FieldLayout) -> None:
         self.file, self.layout = ArrayFile(path), layout
         self.size = len(self.file["column id"])
-        self._columns: dict[str, Column] = {}
+        self._columns: dict[str, PackedColumn] = {}
         self._in_fields: dict[frozenset[str], Array] = {}
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str) -> PackedColumn:
         if name not in self._columns:
-            self._columns[name] = Column(
+            self._columns[name] = PackedColumn(
                 self.file[f"column {name}"], *self.file.facts["bounds"][name]
             )
         return self._columns[name]
@@ -123,8 +123,8 @@ class Segment:
         )
 
     @cached_property
-    def cells(self) -> Cells:
-        return Cells(self.file["cell starts"], self.file["cells"])
+    def cells(self) -> WordMatrix:
+        return WordMatrix(self.file["cell starts"], self.file["cells"])
 
     def positions(self, field: str) -> Array:
         """For each code."""
@@ -153,7 +153,7 @@ class Segment:
         for start in range(0, len(numbers), step):
             yield self.counted_terms(field, numbers[start : start + step])[1]
 
-    def term_totals(self, field: str) -> Tally:
+    def term_totals(self, field: str) -> ValueCounts:
         """Over all rows, the removed ones too."""
         return tally(self._terms(field, self.file["distinct cells"]), self.file["cell totals"])
 

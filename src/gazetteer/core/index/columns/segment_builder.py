@@ -18,7 +18,13 @@ from gazetteer.core.index.columns.integer_arrays import (
     ranks,
     spans,
 )
-from gazetteer.core.index.columns.segment import CODE_BITS, MISSING, Cells, Postings, write_segment
+from gazetteer.core.index.columns.segment import (
+    CODE_BITS,
+    MISSING,
+    Postings,
+    WordMatrix,
+    write_segment,
+)
 from gazetteer.core.index.columns.term_dictionary import NO_TERM
 from gazetteer.core.index.index_definition import FieldKind
 
@@ -123,7 +129,7 @@ class SegmentBuilder:
 
     def _cells(
         self, terms: Array, rows: Array, fields: Array, is_new_cell: Array, size: int
-    ) -> Cells:
+    ) -> WordMatrix:
         counted = self._layout.counted
         bits = [
             1 << counted.index(name) if name in counted else 0 for name in self._layout.tokenised
@@ -132,7 +138,9 @@ class SegmentBuilder:
         held = np.bitwise_or.reduceat(np.array(bits, np.uint8)[fields], firsts)
         firsts, held = firsts[held > 0], held[held > 0]
         keys = np.sort(paired(rows[firsts], terms[firsts] << len(counted) | held))
-        return Cells(offsets(np.bincount(keys >> HALF, minlength=size)), keys.astype(np.uint32))
+        return WordMatrix(
+            offsets(np.bincount(keys >> HALF, minlength=size)), keys.astype(np.uint32)
+        )
 
 
 def distinct_placings(placed: Array) -> tuple[Array, Array]:

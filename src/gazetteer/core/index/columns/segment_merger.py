@@ -14,7 +14,7 @@ from gazetteer.core.index.columns.integer_arrays import (
     paired,
     spans,
 )
-from gazetteer.core.index.columns.segment import CODE_BITS, Cells, Postings, write_segment
+from gazetteer.core.index.columns.segment import CODE_BITS, Postings, WordMatrix, write_segment
 from gazetteer.core.index.columns.segment_builder import distinct_placings
 from gazetteer.core.index.columns.snapshot import LiveSegment
 
@@ -99,7 +99,7 @@ def _postings(sources: list[Postings], new_rows: list[Array]) -> Postings:
     )
 
 
-def _cells(sources: list[Cells], new_rows: list[Array], size: int) -> Cells:
+def _cells(sources: list[WordMatrix], new_rows: list[Array], size: int) -> WordMatrix:
     lengths = np.zeros(size, np.int64)
     for source, rows in zip(sources, new_rows, strict=True):
         lengths[rows[rows >= 0]] = np.diff(source.starts)[rows >= 0]
@@ -113,7 +113,7 @@ def _cells(sources: list[Cells], new_rows: list[Array], size: int) -> Cells:
             values[spans(starts[rows[old]], own)] = source.values.take(
                 spans(source.starts[old], own)
             )
-    return Cells(starts, values)
+    return WordMatrix(starts, values)
 
 
 def _slices(lengths: Array) -> Iterator[tuple[int, int]]:

@@ -38,7 +38,7 @@ class LiveSegment:
         return everything.without(RowSet(self.segment.size, self.removals["rows"]))
 
 
-class Snapshot(NamedTuple):
+class IndexSnapshot(NamedTuple):
     dictionary: TermDictionary
     segments: tuple[LiveSegment, ...]
 
@@ -49,7 +49,7 @@ class Snapshot(NamedTuple):
         return {file.name for file in files}
 
 
-def load_snapshot(folder: Path, layout: FieldLayout) -> Snapshot:
+def load_snapshot(folder: Path, layout: FieldLayout) -> IndexSnapshot:
     while True:
         manifest = (folder / MANIFEST).read_bytes()
         try:
@@ -60,13 +60,13 @@ def load_snapshot(folder: Path, layout: FieldLayout) -> Snapshot:
                 raise
 
 
-def _opened(folder: Path, manifest: dict[str, Any], layout: FieldLayout) -> Snapshot:
+def _opened(folder: Path, manifest: dict[str, Any], layout: FieldLayout) -> IndexSnapshot:
     parts = [_shared(folder / name, DictionaryPart) for name in manifest["terms"]]
     segments = []
     for name, removals in manifest["segments"]:
         segment = _shared(folder / name, lambda path: Segment(path, layout))
         segments.append(LiveSegment(segment, ArrayFile(folder / removals) if removals else None))
-    return Snapshot(TermDictionary(parts), tuple(segments))
+    return IndexSnapshot(TermDictionary(parts), tuple(segments))
 
 
 def _shared(path: Path, open_file: Callable[[Path], T]) -> T:
@@ -76,7 +76,7 @@ def _shared(path: Path, open_file: Callable[[Path], T]) -> T:
     return opened
 
 
-def save_snapshot(folder: Path, snapshot: Snapshot) -> None:
+def save_snapshot(folder: Path, snapshot: IndexSnapshot) -> None:
     """It is on the disk when this returns. A kill before then leaves the previous one."""
     for name in snapshot.file_names():
         with (folder / name).open("rb+") as file:
@@ -98,7 +98,7 @@ def save_snapshot(folder: Path, snapshot: Snapshot) -> None:
             os.close(handle)
 
 
-def delete_unused(folder: Path, snapshot: Snapshot) -> None:
+def delete_unused(folder: Path, snapshot: IndexSnapshot) -> None:
     used = {MANIFEST, WRITER_LOCK, *snapshot.file_names()}
     for file in folder.iterdir():
         if file.name not in used:

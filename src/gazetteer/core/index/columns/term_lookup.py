@@ -21,7 +21,7 @@ class Extents(NamedTuple):
     total: int
 
 
-class Entries(NamedTuple):
+class FoundEntries(NamedTuple):
     """Sorted by term and then by row."""
 
     rows: Array
@@ -29,15 +29,15 @@ class Entries(NamedTuple):
     #: Where each lies in the postings. None if they are of one term.
     places: Array | None
 
-    def where(self, is_kept: Array) -> "Entries":
+    def where(self, is_kept: Array) -> "FoundEntries":
         if is_kept.all():
             return self
         kept = np.flatnonzero(is_kept)
         places = None if self.places is None else self.places.take(kept)
-        return Entries(self.rows.take(kept), self.codes.take(kept), places)
+        return FoundEntries(self.rows.take(kept), self.codes.take(kept), places)
 
 
-class Terms:
+class TermSet:
     """Some terms, and where they were found in each segment that was asked."""
 
     def __init__(self, numbers: Array) -> None:
@@ -54,12 +54,12 @@ class Terms:
             self._extents[segment] = Extents(starts, lengths, int(lengths.sum()))
         return self._extents[segment]
 
-    def entries(self, segment: Segment, fields: frozenset[str], among: RowSet) -> Entries:
+    def entries(self, segment: Segment, fields: frozenset[str], among: RowSet) -> FoundEntries:
         """Those that are of these rows, and in any of these fields."""
         postings = segment.postings
         places = _places_to_read(segment, self.extents(segment), among)
         entries = postings.entries[places]
-        found = Entries(
+        found = FoundEntries(
             entries >> CODE_BITS,
             postings.codes(places, entries),
             None if isinstance(places, slice) else places,

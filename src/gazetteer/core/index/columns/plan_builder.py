@@ -10,9 +10,16 @@ import numpy as np
 from gazetteer.core.index.columns.field_layout import FieldLayout
 from gazetteer.core.index.columns.integer_arrays import Array, distinct, joined
 from gazetteer.core.index.columns.phrase_plans import FollowedBy, InRow
-from gazetteer.core.index.columns.query_plan import AllOf, HasTerm, HasValue, NoneOf, OneOf, Plan
+from gazetteer.core.index.columns.query_plan import (
+    AllOf,
+    HasTerm,
+    HasValue,
+    MatchPlan,
+    NoneOf,
+    OneOf,
+)
 from gazetteer.core.index.columns.term_dictionary import NO_TERM, TermDictionary
-from gazetteer.core.index.columns.term_lookup import Terms
+from gazetteer.core.index.columns.term_lookup import TermSet
 from gazetteer.core.query import tree
 
 _NOTHING = OneOf(())
@@ -24,9 +31,9 @@ class Planner:
         self._layout = layout
         self._number, self._starting = dictionary.number, cache(dictionary.starting)
         self._like, self._similar = cache(dictionary.like), cache(dictionary.similar)
-        self._known: dict[bytes, Terms] = {}
+        self._known: dict[bytes, TermSet] = {}
 
-    def plan(self, node: tree.Node) -> Plan:
+    def plan(self, node: tree.Node) -> MatchPlan:
         match node:
             case tree.Everything():
                 return AllOf(())
@@ -54,7 +61,7 @@ class Planner:
 
     def _leaf(
         self, node: tree.Term | tree.AnyOf | tree.Prefix | tree.Wildcard | tree.Fuzzy
-    ) -> Plan:
+    ) -> MatchPlan:
         match node:
             case tree.Term(field, value):
                 return self._leaf(tree.AnyOf(field, (value,)))
@@ -84,18 +91,18 @@ class Planner:
             field, tuple(self._terms(joined(map(self._like, slot))) for slot in slots), slop
         )
 
-    def _terms(self, found: Array) -> Terms:
+    def _terms(self, found: Array) -> TermSet:
         """Equal sets are one object, which finds them once in each segment."""
         numbers = found.astype(np.int64, copy=False)
         key = numbers.tobytes()
         if key not in self._known:
-            self._known[key] = Terms(distinct(numbers[numbers != NO_TERM]))
+            self._known[key] = TermSet(distinct(numbers[numbers != NO_TERM]))
         return self._known[key]
 
-    def _one_of(self, plans: Iterable[Plan]) -> Plan:
+    def _one_of(self, plans: Iterable[MatchPlan]) -> MatchPlan:
         """The same terms in several fields are one look-up, and so are terms in the same fields."""
-        parts: list[Plan] = []
-        fields_of: dict[Terms, frozenset[str]] = defaultdict(frozenset)
+        parts: list[MatchPlan] = []
+        fields_of: dict[TermSet, frozenset[str]] = defaultdict(frozenset)
         for part in _flattened(plans, OneOf):
             if isinstance(part, HasTerm):
                 fields_of[part.terms] |= part.fields
@@ -108,14 +115,14 @@ class Planner:
         return _NOTHING if not parts else parts[0] if len(parts) == 1 else OneOf(tuple(parts))
 
 
-def _all_of(plans: Iterable[Plan]) -> Plan:
+def _all_of(plans: Iterable[MatchPlan]) -> MatchPlan:
     parts = list(_flattened(plans, AllOf))
     if _NOTHING in parts:
         return _NOTHING
     return parts[0] if len(parts) == 1 else AllOf(tuple(parts))
 
 
-def _flattened(plans: Iterable[Plan], kind: type[AllOf] | type[OneOf]) -> Iterator[Plan]:
+def _flattened(plans: Iterable[MatchPlan], kind: type[AllOf] | type[OneOf]) -> Iterator[MatchPlan]:
     for plan in plans:
         if isinstance(plan, kind):
             yield from plan.parts
