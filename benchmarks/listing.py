@@ -1,15 +1,25 @@
-"""List and cluster a million files, beside `find -printf` with sizes and times."""
+"""List and cluster a million files, beside `find -printf` with sizes and times; then one new file.
+
+LISTING_FILES sets another number of files, and LISTING_LAYOUTS chooses among "mixed", "one folder"
+and "small folders", with commas between.
+"""
 
 import json
 import os
 import random
+import re
+import shutil
+import statistics
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from itertools import count, islice
 from pathlib import Path
 
-from benchmarks.harness import Bench, measure, timing
+from benchmarks.harness import Bench, Run, measure, timing
+from tests.support.aws import KEYS, running_aws, s3_event
+from tests.support.services import wait_until
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
@@ -80,57 +90,131 @@ def written(folder: Path, paths: list[str]) -> Path:
     return folder
 
 
-def _compare(bench: Bench, name: str, paths: list[str], datasets: int) -> Path:
-    lake, home = written(bench.kept / f"{name}-{len(paths)}", paths), bench.folder / name
-    find = min(
-        measure(["find", lake, "-type", "f", "-printf", r"%p %s %T@\n"]).seconds for _ in range(2)
-    )
-    first = bench.gazetteer(home, "data", "scan", lake, "--list-only", "--json")
-    found = json.loads(first.out)
-    assert (found["files"], found["datasets"]) == (len(paths), datasets), found
-    what = f"{len(paths):,} files, {name}"
-    bench.report(
-        f"{what}: list and cluster",
-        first.seconds,
-        "s",
-        peer=("find", find),
-        target="ratio 0.125, at full size",
-    )
-    bench.report(f"{what}: CPU", first.cpu_seconds, "s")
-    bench.report(f"{what}: peak memory", first.peak_mb, "MB", target="under 1,000")
-    bench.report(
-        f"{what}: unchanged rescan",
-        bench.gazetteer(home, "data", "scan", "--list-only").seconds,
-        "s",
-    )
-    (extra := (lake / paths[0]).with_name("late.csv")).touch()
-    try:
-        changed = bench.gazetteer(home, "data", "scan", "--list-only")
-    finally:
-        extra.unlink()
-    bench.report(f"{what}: rescan with one new file", changed.seconds, "s")
-    bench.report(f"{what}: its peak memory", changed.peak_mb, "MB")
-    return home
-
-
-def run(bench: Bench) -> None:
-    files = bench.size(100_000, 1_000_000)
-    _compare(bench, "mixed", *mixed_paths(files))
-    if not bench.full:
-        return
+def one_folder(files: int) -> tuple[list[str], int]:
     hours = (
         f"events_{day}_{hour:02}_{shard:03}.csv"
         for day in _days()
         for hour in range(24)
         for shard in range(50)
     )
-    home = _compare(bench, "one folder", list(islice(hours, files)), 1)
-    with bench.server(home) as client:
-        key = next(
-            one["id"]
-            for one in client.get("/api/data/datasets").json()["datasets"]
-            if one["members"] == files
+    return list(islice(hours, files)), 1
+
+
+def small_folders(files: int) -> tuple[list[str], int]:
+    """Two files in each, as tables that are partitioned by the hour have."""
+    chance, tables = random.Random(1), 10
+    paths: list[str] = []
+    for name in (_word(chance) for _ in range(tables)):
+        parts = (
+            f"{name}/dt={day}/hour={hour:02}/part-{shard:05}.parquet"
+            for day in _days()
+            for hour in range(24)
+            for shard in range(2)
         )
+        paths += islice(parts, files // tables)
+    return paths, tables
+
+
+_LAYOUTS = {"mixed": mixed_paths, "one folder": one_folder, "small folders": small_folders}
+
+
+def _compare(bench: Bench, layout: str, files: int) -> Path:
+    """Returns the home."""
+    paths, datasets = _LAYOUTS[layout](files)
+    lake, files = written(bench.kept / f"{layout}-{len(paths)}", paths), len(paths)
+    # A new file joins the largest kind of cluster.
+    sibling, home = lake / paths[files // 4], bench.folder / layout
+    del paths
+    printing = ["find", lake, "-type", "f", "-fprintf", bench.folder / "found", r"%p %s %T@\n"]
+    find = ("find", bench.median_run(lambda _: measure(printing)).seconds)
+
+    def first_scan(_: int) -> Run:
+        shutil.rmtree(home, ignore_errors=True)
+        return bench.gazetteer(home, "data", "scan", lake, "--list-only", "--json")
+
+    def scan_again(number: int) -> Run:
+        added.append(
+            sibling.with_name(re.sub(r"[0-9]{3}(?=[-.])", f"99{number}", sibling.name, count=1))
+        )
+        added[-1].touch()
+        return bench.gazetteer(home, "data", "scan", "--list-only", "--json")
+
+    first, what = bench.median_run(first_scan), f"{files:,} files, {layout}"
+    found = json.loads(first.out)
+    assert (found["files"], found["datasets"]) == (files, datasets), found
+    bench.report(f"{what}: first listing", first.seconds, "s", peer=find, target="ratio 0.25")
+    bench.report(f"{what}: its CPU", first.cpu_seconds, "s")
+    bench.report(f"{what}: its peak memory", first.peak_mb, "MB", target="1,500 at ten million")
+    added: list[Path] = []
+    try:
+        changed = bench.median_run(scan_again)
+        found = json.loads(changed.out)
+        assert found["files"] > files and found["datasets"] == datasets, found
+        bench.report(f"{what}: one new file", changed.seconds, "s", peer=find, target="ratio 0.77")
+        bench.report(f"{what}: its CPU", changed.cpu_seconds, "s")
+        bench.report(f"{what}: its peak memory", changed.peak_mb, "MB", target="200 at a million")
+
+        def add(name: str) -> None:
+            added.append(sibling.with_name(name))
+            added[-1].write_text("a,b\n1,2\n")
+
+        seconds = _until_searchable(bench, home, add)
+        bench.report(f"{what}: a new file is searchable after", seconds, "s", target="5")
+    finally:
+        for file in added:
+            file.unlink()
+    return home
+
+
+def _until_searchable(
+    bench: Bench, home: Path, add: Callable[[str], None], **settings: object
+) -> float:
+    """The median of three files, while a server does all its background work."""
+    with bench.server(home, work=True, **settings) as client:
+
+        def seconds(word: str) -> float:
+            started = time.perf_counter()
+            add(f"{word}.csv")
+            wait_until(lambda: client.get(f"/api/data/search?q={word}").json()["total"], 600)
+            return time.perf_counter() - started
+
+        wait_until(lambda: client.get("/api/data/sources").json()["sources"][0]["watched"])
+        # This one also waits for the scan with which a watch begins.
+        seconds("wombat")
+        return statistics.median(map(seconds, ("quokka", "axolotl", "pangolin")))
+
+
+def _bucket_events(bench: Bench) -> None:
+    home, location = bench.folder / "bucket", "s3://events"
+    with running_aws("events") as aws:
+
+        def add(key: str) -> None:
+            aws.s3.put_object(Bucket="events", Key=key, Body=b"a,b\n1,2\n")
+            aws.sqs.send_message(
+                QueueUrl=aws.queue, MessageBody=json.dumps(s3_event("events", key))
+            )
+
+        add("first.csv")
+        options = [f"--option={name}={value}" for name, value in aws.options.items()]
+        bench.gazetteer(home, "data", "scan", location, *options)
+        seconds = _until_searchable(bench, home, add, source_secrets=json.dumps({location: KEYS}))
+    bench.report("a new object in a small bucket is searchable after", seconds, "s", target="5")
+
+
+def run(bench: Bench) -> None:
+    files = int(os.environ.get("LISTING_FILES", bench.size(100_000, 1_000_000)))
+    layouts = os.environ.get("LISTING_LAYOUTS", bench.size("mixed", ",".join(_LAYOUTS)))
+    for layout in layouts.split(","):
+        home = _compare(bench, layout, files)
+        if layout == "one folder":
+            _cluster_pages(bench, home)
+    _bucket_events(bench)
+
+
+def _cluster_pages(bench: Bench, home: Path) -> None:
+    with bench.server(home) as client:
+        entries = client.get("/api/data/datasets").json()["datasets"]
+        files, key = max((one["members"], one["id"]) for one in entries)
         pages = {"profile": "", "members": "/members", "by month": "/members?by=month"}
         pages["one month by day"] = "/members?by=date&where=month=2019-03"
         for what, path in pages.items():

@@ -16,12 +16,13 @@ _ROWS_PER_RUN, _ROWS_PER_PIECE = 250_000, 10_000
 
 def pack(frame: pl.DataFrame) -> bytes:
     packed = io.BytesIO()
-    frame.rechunk().write_ipc(packed, compression="lz4")
+    frame.rechunk().write_ipc_stream(packed, compression="lz4")
     return packed.getvalue()
 
 
 def unpack(packed: bytes, columns: Sequence[str] | None = None) -> pl.DataFrame:
-    return pl.read_ipc(io.BytesIO(packed), columns=list(columns) if columns else None)
+    frame = pl.read_ipc_stream(io.BytesIO(packed), columns=list(columns) if columns else None)
+    return frame[list(columns)] if columns else frame
 
 
 class SetAside(NamedTuple):

@@ -25,7 +25,7 @@ from gazetteer.data.sources.listing_pages import FileAccess, ListingFacts, Listi
 #: A block is cut to this size once it is half as large again.
 BLOCK_FILES = 25_000
 #: Polars' hashes may change with its release, which only costs one needless comparison.
-_VERSION = f"1 {pl.__version__}"
+_VERSION = f"2 {pl.__version__}"
 _FILES = {
     "path": pl.String,
     "size": pl.Int64,

@@ -60,7 +60,7 @@ def record_listing(
     if digest != recorded or confirmed or (listing.is_known and listing.changed):
         with closing(Spill(listing.cache.folder)) as spill:
             blocks = ChangedBlocks(listing, spill)
-            if context != listing.context or recorded != source.digest:
+            if blocks.is_small or context != listing.context or recorded != source.digest:
                 blocks.start_afresh()
             # What is kept though it is not listed must be judged anew each time.
             blocks.revisit(KEPT)
@@ -74,7 +74,7 @@ def record_listing(
             paths = group(blocks, source.location, renamed_rules)
             CatalogWriter(home, source, facts, blocks, missing).write(paths, parts, progress)
             blocks.tidy()
-        listing.context = context
+        listing.context = None if blocks.is_small else context
         done |= {"held": missing.absent.held, "excluded": missing.absent.excluded}
     listing.save(digest)
     if is_whole:

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 
 import polars as pl
 
-from gazetteer.core.patterns.path_batches import HIGHEST, Application, Transform, Verdict
+from gazetteer.core.patterns.path_batches import HIGHEST, Application, OneBatch, Transform, Verdict
 from gazetteer.core.workers.prefetch import map_ahead
 from gazetteer.data.sources.frame_spill import SetAside, Spill, compacted, pack, unpack
 from gazetteer.data.sources.listing_blocks import Listing
@@ -21,6 +21,8 @@ from gazetteer.data.sources.listing_blocks import Listing
 T = TypeVar("T")
 #: Evidence beyond this is decided in shares.
 MOST_DECIDED_AT_ONCE = 300_000
+#: A listing of fewer files is done afresh each time, which is quicker than keeping anything.
+_FEW_FILES = 2000
 _KEY = pl.col("key")
 _NO_KEYS = pl.DataFrame(schema={"key": pl.UInt64, "digest": pl.UInt64})
 _KINDS = ("keys of ", "evidence of ", "verdict of ")
@@ -50,6 +52,7 @@ class ChangedBlocks:
         #: For each block that was looked at: the steps that it has been through, and its rows.
         self._states: dict[str, tuple[int, SetAside]] = {}
         self._surveys: set[str] = set()
+        self.is_small = len(lows) == 1 and listing.total.files < _FEW_FILES
 
     @property
     def ranges(self) -> list[BlockRange]:
@@ -99,6 +102,8 @@ class ChangedBlocks:
         decide: Transform,
         given: Verdict | None = None,
     ) -> Verdict:
+        if self.is_small:
+            return self._whole().survey(name, columns, gather, decide, given)
         keys = self._gather(name, columns, gather, given)
         old = self._stored(f"verdict of {name}")
         if keys.is_empty() and not self.is_afresh:
@@ -114,9 +119,15 @@ class ChangedBlocks:
         self, name: str, columns: Sequence[str], gather: Transform
     ) -> Iterator[pl.DataFrame]:
         """For a survey whose verdict is not kept here. All of a key's evidence comes together."""
+        if self.is_small:
+            return filter(
+                len, [self._whole().survey(name, columns, gather, lambda rows: rows).rows]
+            )
         return self._evidence(name, self._gather(name, columns, gather, None))
 
     def declare(self, name: str, rows: pl.DataFrame) -> Verdict:
+        if self.is_small:
+            return Verdict(name, rows)
         self._surveys.add(name)
         return self._conclude(name, rows, _difference(self._stored(f"verdict of {name}"), rows))
 
@@ -133,6 +144,9 @@ class ChangedBlocks:
             empty -= set(self._cache.blocks_with(f"keys of {name}"))
         for low in empty:
             del self._listing.blocks[low]
+
+    def _whole(self) -> OneBatch:
+        return OneBatch(self._rows(self._ranges[""], None))
 
     def _rows(self, block: BlockRange, columns: Sequence[str] | None) -> pl.DataFrame:
         done, aside = self._states.get(block.low, (0, None))
@@ -215,7 +229,7 @@ class ChangedBlocks:
 
     def _part(self, verdict: Verdict, block: BlockRange) -> pl.DataFrame:
         rows = verdict.rows
-        if rows.is_empty():
+        if rows.is_empty() or self.is_small:
             return rows
         if "first" in rows.columns:
             return rows.filter(pl.col("first") < block.high, pl.col("last") >= block.low)
