@@ -1,6 +1,5 @@
 """Worker processes in which a hang, a crash or runaway memory costs one task."""
 
-import ctypes
 import gc
 import importlib
 import multiprocessing
@@ -20,7 +19,6 @@ from gazetteer.core.errors import GazetteerError
 T = TypeVar("T")
 # Pebble's loops poll at this interval, and closing a pool waits for them.
 CONSTS.sleep_unit = 0.03
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 class Executor(Protocol):
@@ -161,23 +159,12 @@ def _confine(memory_mb: int | None) -> None:
     if sys.platform == "linux":
         import resource
 
-        _keep_freed_memory()
         _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
         limit = (
             memory_mb << 20 if ceiling == resource.RLIM_INFINITY else min(memory_mb << 20, ceiling)
         )
         resource.setrlimit(resource.RLIMIT_DATA, (limit, ceiling))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-
-def _keep_freed_memory() -> None:
-    """glibc gives each large block back to the system, and getting the next one's pages takes a
-    fifth of the time to analyse a large table.
-    """
-    set_option = getattr(ctypes.CDLL(None), "mallopt", None)
-    if set_option:
-        set_option(_M_MMAP_THRESHOLD, 32 << 20)
-        set_option(_M_TRIM_THRESHOLD, 128 << 20)
 
 
 def _exit_with_parent() -> None:

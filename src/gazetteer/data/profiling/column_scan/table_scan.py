@@ -18,7 +18,6 @@ from gazetteer.data.profiling.column_scan.cell_values import (
 )
 from gazetteer.data.profiling.column_scan.coded_columns import decoded_array
 from gazetteer.data.profiling.column_scan.column_blocks import (
-    LONG_COLUMN_ROWS,
     ColumnBlock,
     read_blocks,
 )
@@ -28,9 +27,7 @@ from gazetteer.data.profiling.column_scan.keyed_hashes import Hashes, SmallestHa
 from gazetteer.data.profiling.column_scan.row_sample import Sampler
 from gazetteer.data.profiling.worker_values import SKETCH_SIZE, ContentOptions
 
-#: What is worked on at once should stay near the processor's cache: one long column, or all short
-#: ones.
-_SLICE_ROWS = 1 << 16
+#: The matrices of one slice should stay near the processor's cache.
 _SLICE_CELLS = 500_000
 _LEAST_SLICE_ROWS = 2048
 _EXACT_WIDTH = 25
@@ -171,16 +168,11 @@ def _add_while_reading(sweep: Sweep, slices: Iterator[list[tuple[str, pa.Array]]
 def _slices(batches: Iterable[pa.RecordBatch]) -> Iterator[list[tuple[str, pa.Array]]]:
     for batch in batches:
         columns = list(leaves(zip(batch.schema.names, batch.columns, strict=True)))
-        pieces = _count_slices(batch.num_rows, len(columns))
+        pieces = -(-batch.num_rows * max(1, len(columns)) // _SLICE_CELLS)
+        pieces = min(pieces, max(1, batch.num_rows // _LEAST_SLICE_ROWS))
         if pieces == 1:
             yield columns
         elif pieces:
             step = -(-batch.num_rows // pieces)
             for start in range(0, batch.num_rows, step):
                 yield [(name, array.slice(start, step)) for name, array in columns]
-
-
-def _count_slices(rows: int, width: int) -> int:
-    if rows >= LONG_COLUMN_ROWS:
-        return -(-rows // _SLICE_ROWS)
-    return min(-(-rows * max(1, width) // _SLICE_CELLS), max(1, rows // _LEAST_SLICE_ROWS))
