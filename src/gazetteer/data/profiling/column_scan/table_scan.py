@@ -27,8 +27,8 @@ from gazetteer.data.profiling.column_scan.keyed_hashes import Hashes, SmallestHa
 from gazetteer.data.profiling.column_scan.row_sample import Sampler
 from gazetteer.data.profiling.worker_values import SKETCH_SIZE, ContentOptions
 
-#: The matrices of one slice should stay near the processor's cache.
-_SLICE_CELLS = 500_000
+#: A slice, or each of its long columns, should stay near the processor's cache.
+_SLICE_CELLS = 1_000_000
 _LEAST_SLICE_ROWS = 2048
 _EXACT_WIDTH = 25
 _MIN_MAX = pc.get_function("min_max")
