@@ -150,6 +150,13 @@ class Home:
                 self._executors[lane] = self._start_executor(lane)
             return self._executors[lane]
 
+    def close_executor(self, lane: str) -> None:
+        """Ends the workers of a lane that nobody else uses."""
+        with self._lock:
+            executor = self._executors.pop(lane, None)
+        if executor:
+            executor.close()
+
     def _start_executor(self, lane: str) -> "Executor":
         from gazetteer.core.workers.dask_executor import DaskExecutor
         from gazetteer.core.workers.sandbox import Sandbox

@@ -27,6 +27,8 @@ from gazetteer.data.sources.warehouses.warehouse_backend import warehouse_at
 
 #: Workers of their own, so that a backlog of readings does not delay changes.
 CHANGES_LANE = "changes"
+#: A source of more is listed by workers that then end, and give their memory back.
+_MANY_FILES = 50_000
 
 
 def is_warehouse(source: Row[Any]) -> bool:
@@ -41,10 +43,11 @@ def list_whole(
     lane: str = "main",
 ) -> bool:
     """Returns whether it could. A failure is noted on the source, and changes nothing else."""
+    own_lane = f"listing {source.id}"
     with open_cache(home, source.id) as cache:
         listing = Listing(cache, source.digest)
         try:
-            lister = SourceLister(home, source, lane)
+            lister = SourceLister(home, source, own_lane if source.files > _MANY_FILES else lane)
             if is_warehouse(source):
                 listing.update([list_warehouse(home, source)], progress)
             elif bucket_changes.has_inventory(source):
@@ -60,6 +63,8 @@ def list_whole(
                     update(sources).where(sources.c.id == source.id).values(**failed)
                 )
             return False
+        finally:
+            home.close_executor(own_lane)
         listing.note_missing_disks(source.mounts or ())
         record_listing(home, source, listing, progress, confirmed)
     return True

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 #: A worker hands over what it has once a page holds this many files.
-PAGE_SIZE = 20_000
+PAGE_SIZE = 10_000
 
 
 class FileAccess(NamedTuple):
@@ -33,6 +33,14 @@ class SourceAddress:
         for secret in filter(None, self.secrets.values()):
             message = message.replace(secret, "***")
         return message
+
+
+class Subfolder(NamedTuple):
+    """A local folder that is still to be listed."""
+
+    path: str
+    #: Whether everyone can get as far as it.
+    is_reachable: bool
 
 
 class FolderNames(NamedTuple):
@@ -102,7 +110,7 @@ class ListingPage(ListingFacts):
         yield self._paths
 
     def add(self, path: str, size: int, seconds: float, access: int, mark: int = 0) -> None:
-        if len(self._paths) == 2 * PAGE_SIZE:
+        if len(self._paths) >= 2 * PAGE_SIZE:
             self._packed.append(zlib.compress(pickle.dumps(self._paths), 1))
             self._paths = []
         self._paths.append(path)
@@ -110,3 +118,17 @@ class ListingPage(ListingFacts):
         self.times.append(seconds)
         self.marks.append(mark)
         self.access.append(access)
+
+    def add_columns(
+        self,
+        paths: list[str],
+        sizes: list[int],
+        seconds: list[float],
+        access: list[int],
+        marks: list[int],
+    ) -> None:
+        self._paths += paths
+        self.sizes.fromlist(sizes)
+        self.times.fromlist(seconds)
+        self.access.fromlist(access)
+        self.marks.fromlist(marks)

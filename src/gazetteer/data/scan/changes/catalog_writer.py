@@ -1,5 +1,6 @@
 """Writes the entries and members of the changed blocks, once they are grouped."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -53,9 +54,11 @@ class CatalogWriter:
         # Members move before new ones are added, which have no say in what people wrote.
         if shares.height:
             self._update_members(clusters)
-        self._add_members(clusters, missing, parts, progress)
-        counts = blocks.changed_evidence("outlines", COUNTED, count_values)
-        entry_rows.write_outlines(home, clusters, counts)
+        with ThreadPoolExecutor(1) as beside:
+            # Storing members leaves all cores but one idle.
+            counting = beside.submit(blocks.changed_evidence, "outlines", COUNTED, count_values)
+            self._add_members(clusters, missing, parts, progress)
+        entry_rows.write_outlines(home, clusters, counting.result())
         for batch in batches(clusters, _CLUSTERS_PER_WRITE):
             with home.write() as connection:
                 choose_readings(connection, batch)

@@ -30,7 +30,7 @@ def closed(access: FileAccess) -> FileAccess:
     return access._replace(readers=_NOT_ALL, world_readable=False)
 
 
-def everyone_enters(folder: str, mode: int) -> bool:
+def everyone_enters(folder: str | int, mode: int) -> bool:
     return mode & _ALL_ENTER == _ALL_ENTER and _list_grants_all(folder, 0o1)
 
 
@@ -47,7 +47,7 @@ def everyone_reaches(path: str) -> bool:
     return True
 
 
-def _list_grants_all(path: str, right: int) -> bool:
+def _list_grants_all(path: str | int, right: int) -> bool:
     """An access control list can shut out someone whom the mode lets in."""
     if sys.platform != "linux":
         return sys.platform != "win32"

@@ -3,8 +3,8 @@
 import os
 import re
 import stat
-from functools import cache
 from itertools import islice
+from operator import attrgetter
 
 from gazetteer.core.errors import InputError
 from gazetteer.data.catalog.stored_paths import on_disk, storable
@@ -21,16 +21,23 @@ from gazetteer.data.sources.files.local_access import (
     everyone_reaches,
     mode_lets_all_read,
 )
-from gazetteer.data.sources.listing_pages import PAGE_SIZE, FolderNames, ListingPage, SourceAddress
+from gazetteer.data.sources.listing_pages import (
+    PAGE_SIZE,
+    FolderNames,
+    ListingPage,
+    SourceAddress,
+    Subfolder,
+)
 
 OWN_HOME = "Gazetteer's own home"
 _HAS_HANDLES = os.scandir in os.supports_fd
+_FILES_AT_ONCE = 500
+_RIGHTS = attrgetter("st_uid", "st_gid", "st_mode")
 _GONE = (FileNotFoundError, NotADirectoryError)
+_Work = str | Subfolder | FolderNames
 
 
-def list_folders(
-    place: SourceAddress, start: list[str | FolderNames], excluded: str, home: str
-) -> ListingPage:
+def list_folders(place: SourceAddress, start: list[_Work], excluded: str, home: str) -> ListingPage:
     """Lists what `start` names and all below it, until the page is full.
 
     Without any, starts at the source. Files' access control lists are not looked at.
@@ -51,30 +58,23 @@ def list_folders(
     return walk.finish()
 
 
-def _everyone_gets_in(folder: str) -> bool:
-    try:
-        return everyone_reaches(folder) and everyone_enters(folder, os.stat(folder).st_mode)
-    except OSError:
-        return False
-
-
 class _Walk:
     def __init__(self, root: str, excluded: str, home: str) -> None:
         self.root, self.home, self.is_excluded = on_disk(root), home, re.compile(excluded).match
         self.page = ListingPage()
         #: Folders to visit, each with whether everyone can get as far as it.
         self.stack: list[tuple[str, bool]] = []
-        self.is_open = cache(_everyone_gets_in)
-        self.numbers: dict[tuple[int, int, int, bool], int] = {}
+        #: Files that are not in the page yet, by whether everyone can get as far as them.
+        self.found: dict[bool, list[tuple[str, os.stat_result]]] = {False: [], True: []}
 
-    def take_up(self, work: str | FolderNames) -> None:
-        folder = on_disk(work if isinstance(work, str) else work.folder)
-        real = os.path.realpath(folder) if os.path.islink(folder) else folder
-        reachable = self.is_open(os.path.dirname(real))
-        if isinstance(work, str):
-            self.stack.append((folder, reachable))
+    def take_up(self, work: _Work) -> None:
+        if isinstance(work, Subfolder):
+            self.stack.append((on_disk(work.path), work.is_reachable))
+        elif isinstance(work, FolderNames):
+            folder = on_disk(work.folder)
+            self.visit(folder, everyone_reaches(folder), work.names())
         else:
-            self.visit(folder, reachable, work.names())
+            self.stack.append((on_disk(work), everyone_reaches(on_disk(work))))
 
     def visit(self, folder: str, reachable: bool, names: list[str] | None = None) -> None:
         try:
@@ -84,8 +84,12 @@ class _Walk:
                 status = os.stat(folder if handle is None else handle)
                 if names is None:
                     names = self.names_in(folder, handle)
-                reachable = reachable and everyone_enters(folder, status.st_mode)
-                self.add_all(folder, handle, names, reachable, status.st_dev)
+                reachable = reachable and everyone_enters(handle or folder, status.st_mode)
+                for start in range(0, len(names), _FILES_AT_ONCE):
+                    some = names[start : start + _FILES_AT_ONCE]
+                    self.add_all(folder, handle, some, reachable, status.st_dev)
+                    if len(self.found[reachable]) >= _FILES_AT_ONCE:
+                        self.add_found()
             finally:
                 if handle is not None:
                     os.close(handle)
@@ -111,13 +115,13 @@ class _Walk:
     def add_all(
         self, folder: str, handle: int | None, names: list[str], reachable: bool, device: int
     ) -> None:
-        start = os.path.join(folder, "")
+        start = folder.rstrip("/") + "/"
         for name in names:
             path = start + name
             try:
                 status = os.lstat(path if handle is None else name, dir_fd=handle)
                 if stat.S_ISREG(status.st_mode):
-                    self.add_file(path, status, reachable)
+                    self.found[reachable].append((path, status))
                 else:
                     self.add_other(path, status, reachable, device)
             except OSError as error:
@@ -126,18 +130,33 @@ class _Walk:
                     self.page.unreadable[path] = f"It cannot be reached: {error.strerror}"
 
     def add_file(self, path: str, status: os.stat_result, reachable: bool) -> None:
-        key = (status.st_uid, status.st_gid, status.st_mode, reachable)
-        number = self.numbers.get(key)
-        if number is None:
-            if not stat.S_ISREG(status.st_mode):
-                self.page.skipped[path] = "A pipe, socket or device"
-                return
-            access = describe(*key[:3], reachable and mode_lets_all_read(status.st_mode))
-            number = self.numbers[key] = self.page.number_of(access)
-        stored = path if path.isascii() else storable(path)
-        # `cp -p` and `rsync -t` can rewrite a file and keep its size and time, but not its change
-        # time.
-        self.page.add(stored, status.st_size, status.st_mtime, number, status.st_ctime_ns)
+        if stat.S_ISREG(status.st_mode):
+            self.found[reachable].append((path, status))
+        else:
+            self.page.skipped[path] = "A pipe, socket or device"
+
+    def add_found(self) -> None:
+        """A column at a time, which takes a third of the time of a file at a time."""
+        page = self.page
+        for reachable, found in self.found.items():
+            if not found:
+                continue
+            paths, statuses = zip(*found, strict=True)
+            found.clear()
+            rights = list(map(_RIGHTS, statuses))
+            numbers = {
+                one: page.number_of(describe(*one, reachable and mode_lets_all_read(one[-1])))
+                for one in set(rights)
+            }
+            page.add_columns(
+                [path if path.isascii() else storable(path) for path in paths],
+                [status.st_size for status in statuses],
+                [status.st_mtime for status in statuses],
+                [numbers[one] for one in rights],
+                # `cp -p` and `rsync -t` can rewrite a file and keep its size and time, but not its
+                # change time.
+                [status.st_ctime_ns for status in statuses],
+            )
 
     def add_other(self, path: str, status: os.stat_result, reachable: bool, device: int) -> None:
         is_link = stat.S_ISLNK(status.st_mode)
@@ -157,7 +176,7 @@ class _Walk:
     def may_enter(self, path: str, target: str) -> bool:
         if target == self.home:
             reason = OWN_HOME
-        elif os.path.basename(path) in TOOL_FOLDERS:
+        elif path.rpartition("/")[2] in TOOL_FOLDERS:
             reason = TOOL_FOLDER
         elif self.is_excluded(path if path.isascii() else storable(path)):
             reason = EXCLUDED
@@ -167,9 +186,10 @@ class _Walk:
         return False
 
     def finish(self) -> ListingPage:
+        self.add_found()
         page = self.page
         page.skipped = {storable(path): reason for path, reason in page.skipped.items()}
         page.unreadable = {storable(path): reason for path, reason in page.unreadable.items()}
         page.mounts = list(map(storable, page.mounts))
-        page.pending += [storable(folder) for folder, _ in self.stack]
+        page.pending += [Subfolder(storable(path), reachable) for path, reachable in self.stack]
         return page
