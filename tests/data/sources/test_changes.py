@@ -30,7 +30,7 @@ def listed(home, folder):
 
 
 def test_scans_and_events_in_small_blocks_equal_one_fresh_scan(lake, tmp_path, monkeypatch):
-    chance = random.Random(int(os.environ.get("GAZETTEER_TEST_SEED", 1)))
+    chance = random.Random(1)
     monkeypatch.setattr(families, "_POOL_SIZE", 4)
     add_files(lake.folder, chance, 250)
     with monkeypatch.context() as small:
@@ -81,7 +81,7 @@ def test_events_follow_tool_folders_and_links(lake, tmp_path):
 
 
 def test_an_access_control_list_closes_a_file(lake, monkeypatch):
-    monkeypatch.setattr(local_lister, "_everyone_gets_in", lambda _: True)
+    monkeypatch.setattr(local_lister, "everyone_reaches", lambda _: True)
     lake.write("open.csv", "shut.csv")
     lake.folder.chmod(0o755)
     rights = [(1, 6, 0), (2, 0, 4711), (4, 4, 0), (16, 4, 0), (32, 4, 0)]

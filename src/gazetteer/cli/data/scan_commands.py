@@ -1,3 +1,4 @@
+import os
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -81,6 +82,9 @@ def scan(
         )
         emit(plan, lambda: _describe_plan(plan))
         return
+    if list_only:
+        # Polars' allocator would keep what each block of files has freed. It reads this on import.
+        os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:20,muzzy_decay_ms:0")
     from gazetteer.data.scan.run_scan import scan
 
     with shown_progress() as progress:

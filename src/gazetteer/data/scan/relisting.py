@@ -99,7 +99,8 @@ def list_paths(home: Home, source: Row[Any], paths: list[str]) -> None:
     with open_cache(home, source.id) as cache:
         listing = Listing(cache, source.digest)
         scope = _scope(paths, listing.facts)
-        if listing.is_known and not source.error and not scope.covers(source.location):
+        is_all = source.location in (*paths, *scope.paths)
+        if listing.is_known and not source.error and not is_all:
             if not scope.paths:
                 return
             if _update_scope(SourceLister(home, source, CHANGES_LANE), listing, scope):

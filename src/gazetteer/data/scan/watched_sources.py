@@ -182,16 +182,22 @@ def take_messages(home: Home, sharing: list[Row[Any]], queue: "EventQueue") -> N
 
 def record_changes(home: Home, source_id: int, changed: list[str]) -> None:
     """Lists again these paths of a folder, or keys of a bucket, and makes the result searchable."""
+    from gazetteer.data.scan.installed_formats import notice_changed_formats
     from gazetteer.data.scan.moved_datasets import follow_moves
     from gazetteer.data.scan.relisting import CHANGES_LANE, list_keys, list_paths
+    from gazetteer.data.scan.repositories.infer_owners import infer_owners
     from gazetteer.data.scan.run_scan import finish
 
+    notice_changed_formats(home)
     with hold(home.database, scan_lease(source_id)):
         with home.read() as connection:
             source = connection.execute(select(sources).filter_by(id=source_id)).first()
         if source is None:
             return
         (list_paths if source.kind == "local" else list_keys)(home, source, changed)
+    if source.location in changed:
+        # This counts as the scheduled scan.
+        infer_owners(home, source_id)
     follow_moves(home)
     finish(home)
     look_for_misnamed(home, source_id, CHANGES_LANE)

@@ -21,6 +21,7 @@ from gazetteer.data.sources.listing_pages import (
     ListingFacts,
     ListingPage,
     SourceAddress,
+    Subfolder,
 )
 from gazetteer.data.sources.locations import place_of
 from gazetteer.data.sources.tables import table_lister
@@ -146,7 +147,9 @@ class SourceLister:
 
 
 def _is_small(work: object) -> bool:
-    return isinstance(work, str) or (isinstance(work, FolderNames) and len(work.packed) < 1000)
+    return isinstance(work, str | Subfolder) or (
+        isinstance(work, FolderNames) and len(work.packed) < 1000
+    )
 
 
 def ask_source(

@@ -15,7 +15,7 @@ _JOURNAL = r"(-wal|-shm|-journal|\.wal)$"
 def join_companions(batches: PathBatches) -> None:
     sidecars = batches.survey("sidecars", ["path", "stamp", "is_sidecar"], _sidecars, _by_folder)
     batches.apply(sidecars, _with_sidecars)
-    journals = batches.survey("journals", ["path", "stamp"], _journals, _of_databases)
+    journals = batches.survey("journals", ["path", "size", "modified_at"], _journals, _of_databases)
     batches.apply(journals, _with_journals)
     for format in FORMATS.all().values():
         if format.companions:
@@ -61,7 +61,9 @@ def _of_databases(files: pl.DataFrame) -> pl.DataFrame:
 
 def _with_journals(files: pl.DataFrame, journals: pl.DataFrame) -> pl.DataFrame:
     """A database's latest changes are in the log beside it."""
-    logs = journals.filter(_PATH.str.ends_with("wal")).group_by("database").agg(_STAMP.sum())
+    # Not by its stamp: merely reading the database can touch the log's change time.
+    written = (pl.col("modified_at").fill_null(0) * 1e6).cast(pl.Int64) + pl.col("size")
+    logs = journals.filter(_PATH.str.ends_with("wal")).group_by("database").agg(stamp=written.sum())
     is_journal = _PATH.is_in(journals["path"].implode())
     return files.with_columns(
         _STAMP + _PATH.replace_strict(logs["database"], logs["stamp"], default=0),
