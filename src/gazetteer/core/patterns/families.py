@@ -44,7 +44,7 @@ _PLACED = {
     "coordinates": pl.String,
     "position": pl.Float64,
 }
-_READINGS = {
+_READINGS: dict[str, type[pl.DataType] | pl.DataType] = {
     "key": pl.UInt64,
     "pattern": pl.String,
     "recipe": pl.String,

@@ -184,7 +184,7 @@ def _by_folder(connection: Connection, unknown: pl.DataFrame, is_free: pl.Expr) 
     is_vacant = (
         (pl.col("kind") == "cluster") | (pl.col("members") == 0) | pl.col("gone_at").is_not_null()
     )
-    found = {}
+    found: dict[str, int] = {}
     replaced = entries_with(connection, "id", folders).filter(is_free, is_vacant).sort("path")
     for key, name in replaced.select("id", "name").rows():
         path, new_name = wanted[folders[key]]
