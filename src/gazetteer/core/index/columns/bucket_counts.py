@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -27,16 +26,10 @@ from gazetteer.core.index.columns.integer_arrays import (
     tally,
 )
 from gazetteer.core.index.columns.row_sets import RowSet
-from gazetteer.core.index.columns.segment import MISSING, Segment
+from gazetteer.core.index.columns.segment import MISSING, Matched, Segment
+from gazetteer.core.index.columns.term_counts import count_terms
 from gazetteer.core.index.columns.term_dictionary import NO_TERM, TermDictionary
 from gazetteer.core.time_limit import check_time
-
-_TERMS_AT_ONCE = 8_000_000
-
-
-class Matched(NamedTuple):
-    segment: Segment
-    rows: RowSet
 
 
 class BucketCounter:
@@ -47,8 +40,10 @@ class BucketCounter:
 
     def buckets(self, aggregation: Aggregation) -> list[Bucket]:
         field = aggregation.field
-        is_counted = field in self._layout.counted
-        total = summed(self._term_tallies(field) if is_counted else self._column_tallies(field))
+        if field in self._layout.counted:
+            total = count_terms(self._matches, field, len(self._dictionary))
+        else:
+            total = summed(self._column_tallies(field))
         buckets = self._finished(aggregation, total)
         if isinstance(aggregation, Span) or aggregation.then is None or not buckets:
             return buckets
@@ -63,19 +58,6 @@ class BucketCounter:
             column = segment.column(field)
             codes, counts = tally(rows.pick(column.codes))
             yield ValueCounts(column.values(codes[codes > 0]), counts[codes > 0])
-
-    def _term_tallies(self, field: str) -> Iterator[ValueCounts]:
-        """Of a segment in which most rows match, the rest are counted and taken from its totals."""
-        added, taken = [], []
-        for segment, rows in self._matches:
-            if 2 * len(rows) > segment.size:
-                yield segment.term_totals(field)
-                taken.append(Matched(segment, rows.rest()))
-            else:
-                added.append(Matched(segment, rows))
-        yield from _counted(field, added)
-        for terms, counts in _counted(field, taken):
-            yield ValueCounts(terms, -counts)
 
     def _finished(self, aggregation: Aggregation, total: ValueCounts) -> list[Bucket]:
         values, counts = total
@@ -130,17 +112,6 @@ class BucketCounter:
         bounds = pairs.searchsorted(np.arange(len(buckets) + 1) * len(known))
         inner = known[pairs % max(len(known), 1)]
         return [ValueCounts(inner[start:end], totals[start:end]) for start, end in pairwise(bounds)]
-
-
-def _counted(field: str, matches: list[Matched]) -> Iterator[ValueCounts]:
-    waiting: list[Array] = []
-    for segment, rows in matches:
-        check_time()
-        waiting += segment.counted_batches(field, rows)
-        if sum(map(len, waiting)) >= _TERMS_AT_ONCE:
-            yield tally(joined(waiting))
-            waiting = []
-    yield tally(joined(waiting))
 
 
 def _pairs(segment: Segment, rows: RowSet, field: str, homes: Array) -> tuple[Array, Array]:

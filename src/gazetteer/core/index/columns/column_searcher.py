@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gazetteer.core.index.aggregations import Aggregation, Bucket
-from gazetteer.core.index.columns.bucket_counts import BucketCounter, Matched
+from gazetteer.core.index.columns.bucket_counts import BucketCounter
 from gazetteer.core.index.columns.field_layout import FieldLayout
 from gazetteer.core.index.columns.integer_arrays import (
     EMPTY,
@@ -19,7 +19,7 @@ from gazetteer.core.index.columns.integer_arrays import (
 from gazetteer.core.index.columns.part_counts import count_parts
 from gazetteer.core.index.columns.plan_builder import Planner
 from gazetteer.core.index.columns.row_sets import RowSet
-from gazetteer.core.index.columns.segment import MISSING
+from gazetteer.core.index.columns.segment import MISSING, Matched
 from gazetteer.core.index.columns.snapshot import load_snapshot
 from gazetteer.core.index.columns.term_dictionary import NO_TERM
 from gazetteer.core.index.columns.term_lookup import TermSet

@@ -48,8 +48,8 @@ def offsets(lengths: Array) -> Array:
 
 def spans(starts: Array, lengths: Array) -> Array:
     """The `lengths[n]` numbers from each `starts[n]` on, one run after another."""
-    ends = np.cumsum(lengths, dtype=np.int64)
-    numbers = np.repeat(starts - (ends - lengths), lengths)
+    ends = lengths.cumsum(dtype=np.int64)
+    numbers: Array = (starts - (ends - lengths)).repeat(lengths)
     numbers += np.arange(len(numbers))
     return numbers
 
@@ -61,7 +61,8 @@ def owners(lengths: Array) -> Array:
 
 def is_first(rising: Array) -> Array:
     """Whether each value differs from the one before it."""
-    differs = np.ones(len(rising), bool)
+    differs = np.empty(len(rising), bool)
+    differs[:1] = True
     np.not_equal(rising[1:], rising[:-1], out=differs[1:])
     return differs
 

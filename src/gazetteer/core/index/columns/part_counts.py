@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gazetteer.core.index.columns.bucket_counts import Matched
 from gazetteer.core.index.columns.integer_arrays import (
     HALF,
     LOW_HALF,
@@ -17,6 +16,7 @@ from gazetteer.core.index.columns.integer_arrays import (
     spans,
 )
 from gazetteer.core.index.columns.query_plan import HasTerm, MatchPlan
+from gazetteer.core.index.columns.segment import Matched
 from gazetteer.core.index.columns.term_lookup import TermSet
 from gazetteer.core.time_limit import check_time
 

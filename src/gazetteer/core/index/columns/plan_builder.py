@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from math import inf
 
@@ -43,6 +44,8 @@ class Planner:
                 return self._one_of(map(self.plan, parts))
             case tree.Not(part):
                 excluded = self.plan(part)
+                if isinstance(excluded, HasValue):
+                    return replace(excluded, is_negated=not excluded.is_negated)
                 return AllOf(()) if excluded is _NOTHING else NoneOf(excluded)
             case tree.Scored(part):
                 return self.plan(part)

@@ -14,11 +14,15 @@ from gazetteer.core.time_limit import check_time
 
 #: For a set of rows larger than this fraction, it is quicker to test the whole column.
 _DENSE = 1 / 8
+_COST_OF_A_VALUE = 1 / 10
 
 
 class MatchPlan(Protocol):
-    def cost(self, segment: Segment) -> float:
-        """At most how many rows match. The cheapest part of a conjunction narrows the others."""
+    def cost(self, segment: Segment, rows: int) -> float:
+        """About how many entries must be read to test this many rows; 0 only if none can match.
+
+        The cheapest part of a conjunction goes first, and narrows the others.
+        """
 
     def rows(self, segment: Segment, among: RowSet) -> RowSet:
         """Those of `among` that match."""
@@ -31,17 +35,17 @@ class HasTerm:
     terms: TermSet
     fields: frozenset[str]
 
-    def cost(self, segment: Segment) -> float:
+    def cost(self, segment: Segment, rows: int) -> float:
         return self.terms.extents(segment).total
 
     def rows(self, segment: Segment, among: RowSet) -> RowSet:
         check_time()
-        if not (among and self.cost(segment)):
+        if not (among and self.cost(segment, len(among))):
             return RowSet(segment.size)
         rows = self.terms.entries(segment, self.fields, among).rows
         if len(self.terms.numbers) > 1:
             return unordered_rows(segment.size, rows)
-        return RowSet(segment.size, rows[is_first(rows)].astype(np.int64))
+        return RowSet(segment.size, rows[is_first(rows)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,25 +57,27 @@ class HasValue:
     high: float = inf
     #: Rising.
     values: Array | None = None
+    is_negated: bool = False
 
-    def cost(self, segment: Segment) -> float:
+    def cost(self, segment: Segment, rows: int) -> float:
         column = segment.column(self.field)
         span = min(self.high, column.high) - max(self.low, column.low) + 1
-        if span <= 0 or self.field == "id":
+        if not self.is_negated and (span <= 0 or self.field == "id"):
             return max(0, span if self.values is None else min(span, len(self.values)))
-        return segment.size
+        return rows * _COST_OF_A_VALUE
 
     def rows(self, segment: Segment, among: RowSet) -> RowSet:
         column = segment.column(self.field)
         first, last, codes = self._codes(column)
         if first > last or not among:
-            return RowSet(segment.size)
+            return among if self.is_negated else RowSet(segment.size)
         if self.field == "id":
             rows = _rows_by_id(column, first, last, codes)
-            return RowSet(segment.size, rows[among.holds(rows)])
+            found = RowSet(segment.size, rows[among.holds(rows)])
+            return among.without(found) if self.is_negated else found
         if len(among) < _DENSE * segment.size:
-            return among.where(_fit(among.pick(column.codes), first, last, codes))
-        is_match = _fit(column.codes, first, last, codes)
+            return among.where(_fit(among.pick(column.codes), first, last, codes) ^ self.is_negated)
+        is_match = _fit(column.codes, first, last, codes) ^ self.is_negated
         found = RowSet(segment.size, is_match if among.is_all else is_match & among.mask)
         return found if len(found) >= _DENSE * segment.size else RowSet(found.size, found.numbers)
 
@@ -100,24 +106,27 @@ def _rows_by_id(ids: PackedColumn, first: int, last: int, codes: Array | None) -
 
 
 def _fit(held: Array, first: int, last: int, codes: Array | None) -> Array:
+    if held.strides == (0,) and len(held) > 1:
+        return np.full(len(held), _fit(held[:1], first, last, codes)[0])
     if codes is None:
         return held == first if first == last else (held >= first) & (held <= last)
     if held.dtype.itemsize > 2:
         return np.isin(held, codes)
     table = np.zeros(2 ** (8 * held.dtype.itemsize), bool)
     table[codes] = True
-    return table[held]
+    return table.take(held)
 
 
 @dataclass(frozen=True, eq=False)
 class AllOf:
     parts: tuple[MatchPlan, ...]
 
-    def cost(self, segment: Segment) -> float:
-        return min((part.cost(segment) for part in self.parts), default=segment.size)
+    def cost(self, segment: Segment, rows: int) -> float:
+        return min((part.cost(segment, rows) for part in self.parts), default=rows)
 
     def rows(self, segment: Segment, among: RowSet) -> RowSet:
-        for part in sorted(self.parts, key=lambda part: part.cost(segment)):
+        count = len(among)
+        for part in sorted(self.parts, key=lambda part: part.cost(segment, count)):
             if among:
                 among = part.rows(segment, among)
         return among
@@ -127,8 +136,8 @@ class AllOf:
 class OneOf:
     parts: tuple[MatchPlan, ...]
 
-    def cost(self, segment: Segment) -> float:
-        return sum(part.cost(segment) for part in self.parts)
+    def cost(self, segment: Segment, rows: int) -> float:
+        return sum(part.cost(segment, rows) for part in self.parts)
 
     def rows(self, segment: Segment, among: RowSet) -> RowSet:
         return union(segment.size, [part.rows(segment, among) for part in self.parts])
@@ -138,7 +147,7 @@ class OneOf:
 class NoneOf:
     part: MatchPlan
 
-    def cost(self, segment: Segment) -> float:
+    def cost(self, segment: Segment, rows: int) -> float:
         return inf
 
     def rows(self, segment: Segment, among: RowSet) -> RowSet:

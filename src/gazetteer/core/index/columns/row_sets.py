@@ -6,10 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from gazetteer.core.index.columns.integer_arrays import EMPTY, Array, look_up
+from gazetteer.core.index.columns.integer_arrays import EMPTY, Array, distinct, look_up
 
 #: To make a mask costs about as much as to search the list for this fraction of all rows.
-_WORTH_A_MASK = 1 / 500
+_WORTH_A_MASK = 1 / 200
+#: And to read one costs about as much as to sort this fraction.
+_WORTH_SORTING = 1 / 16
 
 
 class RowSet:
@@ -18,6 +20,7 @@ class RowSet:
         self.size, self._members = size, members
         self.is_mask = members.dtype == bool
         self._count = int(np.count_nonzero(members)) if self.is_mask else len(members)
+        self._sought = 0
 
     def __len__(self) -> int:
         return self._count
@@ -39,24 +42,34 @@ class RowSet:
         return mask
 
     def holds(self, rows: Array) -> Array:
-        if self.is_mask or len(rows) > _WORTH_A_MASK * self.size:
+        self._sought += len(rows)
+        if self.is_mask or self._sought > _WORTH_A_MASK * self.size:
             return self.mask.take(rows)
         return look_up(self._members, rows)[1]
 
     def pick(self, column: Array) -> Array:
-        """Its rows' values."""
-        return column if self.is_all else column[self._members]
+        """Its rows' values. A column without strides has one value for all."""
+        return (
+            column[: self._count]
+            if self.is_all or column.strides == (0,)
+            else column[self._members]
+        )
 
     def where(self, is_kept: Array) -> "RowSet":
         """`is_kept` has an answer for each of its rows."""
+        if is_kept.all():
+            return self
         return RowSet(self.size, is_kept if self.is_all else self.numbers[is_kept])
 
     def without(self, other: "RowSet") -> "RowSet":
-        if not other:
-            return self
+        """`other` is a part of it."""
+        if len(other) in (0, len(self)):
+            return RowSet(self.size) if other else self
         if self.is_mask:
             return RowSet(self.size, self.mask & ~other.mask)
-        return RowSet(self.size, self._members[~other.holds(self._members)])
+        return RowSet(
+            self.size, np.delete(self._members, self._members.searchsorted(other.numbers))
+        )
 
     def rest(self) -> "RowSet":
         return RowSet(self.size, ~self.mask)
@@ -73,9 +86,8 @@ def union(size: int, parts: list[RowSet]) -> RowSet:
 
 def unordered_rows(size: int, rows: Array) -> RowSet:
     """They may repeat."""
-    if len(rows) < size // 32:
-        rising = np.sort(rows.astype(np.uint32)).astype(np.int64)
-        return RowSet(size, rising[np.diff(rising, prepend=-1) > 0])
+    if len(rows) < _WORTH_SORTING * size:
+        return RowSet(size, distinct(rows.astype(np.uint32)).astype(np.int64))
     mask = np.zeros(size, bool)
     mask[rows] = True
     return RowSet(size, np.flatnonzero(mask))

@@ -18,7 +18,6 @@ from gazetteer.core.index.columns.field_layout import FieldLayout
 from gazetteer.core.index.columns.integer_arrays import (
     EMPTY,
     Array,
-    ValueCounts,
     narrowest,
     spans,
     summed,
@@ -144,7 +143,9 @@ class Segment:
         """How many cells each row has, and their terms: `NO_TERM` for those of other fields."""
         starts = self.cells.starts.take(rows)
         lengths = (self.cells.starts[1:].take(rows) - starts).astype(np.int64)
-        return lengths, self._terms(field, self.cells.values.take(spans(starts, lengths)))
+        return lengths, self._terms(
+            field, self.cells.values.take(spans(starts, lengths), mode="clip")
+        )
 
     def counted_batches(self, field: str, rows: RowSet) -> Iterator[Array]:
         """The terms alone, in batches that fit the processor's cache."""
@@ -153,10 +154,15 @@ class Segment:
         for start in range(0, len(numbers), step):
             yield self.counted_terms(field, numbers[start : start + step])[1]
 
-    def term_totals(self, field: str) -> ValueCounts:
-        """Over all rows, the removed ones too."""
-        return tally(self._terms(field, self.file["distinct cells"]), self.file["cell totals"])
+    def term_totals(self, field: str) -> tuple[Array, Array]:
+        """Terms, which may repeat, and their counts over all rows, the removed ones too."""
+        return self._terms(field, self.file["distinct cells"]), self.file["cell totals"]
 
     def _terms(self, field: str, cells: Array) -> Array:
         counted = self.layout.counted
         return (cells >> len(counted)) * ((cells >> counted.index(field)) & 1)
+
+
+class Matched(NamedTuple):
+    segment: Segment
+    rows: RowSet

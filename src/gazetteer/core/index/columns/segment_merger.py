@@ -18,8 +18,9 @@ from gazetteer.core.index.columns.segment import CODE_BITS, Postings, WordMatrix
 from gazetteer.core.index.columns.segment_builder import distinct_placings
 from gazetteer.core.index.columns.snapshot import LiveSegment
 
-#: Rows and entries. A merge holds about ten bytes for each, and an entry has room for 2**24 rows.
-_HEAVIEST = 16_000_000
+#: Entries, and two for each row, so that a row's number fits an entry. A merge holds about twelve
+#: bytes for each.
+_HEAVIEST = 33_000_000
 _MOST_REMOVED = 1 / 3
 _AT_ONCE = 200_000
 
@@ -31,7 +32,7 @@ def merge_groups(segments: Sequence[LiveSegment]) -> Iterator[list[LiveSegment]]
     group: list[LiveSegment] = []
     weight = 0.0
     for live in reversed(segments):
-        own = len(live.rows) * (1 + len(live.segment.postings.entries) / live.segment.size)
+        own = len(live.rows) * (2 + len(live.segment.postings.entries) / live.segment.size)
         if group and (own > 2 * weight or own + weight > _HEAVIEST):
             yield group[::-1]
             group, weight = [], 0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazetteer.core.index.columns.integer_arrays import Array, joined, look_up, owners, spans
+from gazetteer.core.index.columns.integer_arrays import EMPTY, Array, joined, look_up, owners, spans
 from gazetteer.core.index.columns.row_sets import RowSet
 from gazetteer.core.index.columns.segment import CODE_BITS, Segment
 
@@ -44,6 +44,8 @@ class TermSet:
         #: Distinct, and rising.
         self.numbers = numbers.astype(np.uint32)
         self._extents: dict[Segment, Extents] = {}
+        # A word is often sought among the same rows in one field after another.
+        self._last: tuple[RowSet, FoundEntries] | None = None
 
     def extents(self, segment: Segment) -> Extents:
         if segment not in self._extents:
@@ -56,17 +58,22 @@ class TermSet:
 
     def entries(self, segment: Segment, fields: frozenset[str], among: RowSet) -> FoundEntries:
         """Those that are of these rows, and in any of these fields."""
+        is_in = segment.is_in(fields)
+        if not is_in.any():
+            return FoundEntries(EMPTY, EMPTY, None)
+        last = self._last
+        if last is None or last[0] is not among:
+            last = self._last = among, self._within(segment, among)
+        return last[1] if is_in.all() else last[1].where(is_in.take(last[1].codes))
+
+    def _within(self, segment: Segment, among: RowSet) -> FoundEntries:
         postings = segment.postings
         places = _places_to_read(segment, self.extents(segment), among)
         entries = postings.entries[places]
-        found = FoundEntries(
-            entries >> CODE_BITS,
-            postings.codes(places, entries),
-            None if isinstance(places, slice) else places,
-        )
-        if not among.is_all:
-            found = found.where(among.holds(found.rows))
-        return found.where(segment.is_in(fields).take(found.codes))
+        rows = (entries >> CODE_BITS).astype(np.int64)
+        listed = None if isinstance(places, slice) else places
+        found = FoundEntries(rows, postings.codes(places, entries), listed)
+        return found if among.is_all else found.where(among.holds(rows))
 
     def pairs(self, segment: Segment, fields: frozenset[str], among: RowSet) -> tuple[Array, Array]:
         """Each is a place in `numbers`, and a row that has this term. They may repeat."""
@@ -86,16 +93,18 @@ class TermSet:
 def _places_to_read(segment: Segment, extents: Extents, among: RowSet) -> Array | slice:
     starts, lengths, total = extents
     longest_read = _WORTH_SEEKING + _ENTRIES_PER_SEEK * len(among)
-    if total <= longest_read:
-        return slice(starts[0], starts[0] + total) if len(starts) == 1 else spans(starts, lengths)
+    if len(starts) == 1:
+        whole = slice(starts[0], starts[0] + total)
+        return whole if total <= longest_read else _sought(segment, whole, among)
     is_long = lengths > longest_read
     parts = [spans(starts[~is_long], lengths[~is_long])]
-    if not is_long.any():
-        return parts[0]
-    lowest = among.numbers.astype(np.uint32) << CODE_BITS
     for start, length in zip(starts[is_long].tolist(), lengths[is_long].tolist(), strict=True):
-        entries = segment.postings.entries[start : start + length]
-        firsts = entries.searchsorted(lowest)
-        ends = entries.searchsorted(lowest | (2**CODE_BITS - 1), "right")
-        parts.append(spans(firsts + start, ends - firsts))
-    return np.sort(joined(parts))
+        parts.append(_sought(segment, slice(start, start + length), among))
+    return np.sort(joined(parts)) if len(parts) > 1 else parts[0]
+
+
+def _sought(segment: Segment, term: slice, among: RowSet) -> Array:
+    entries, lowest = segment.postings.entries[term], among.numbers.astype(np.uint32) << CODE_BITS
+    firsts = entries.searchsorted(lowest)
+    ends = entries.searchsorted(lowest | (2**CODE_BITS - 1), "right")
+    return spans(firsts + term.start, ends - firsts)
