@@ -1,5 +1,7 @@
 """Articles in bulk, as columns."""
 
+from typing import cast
+
 import polars as pl
 from sqlalchemy import BigInteger, Connection, select, type_coerce
 from sqlalchemy.sql import ColumnElement
@@ -88,7 +90,7 @@ def among_span(
     connection: Connection, key: ColumnElement[int], ids: pl.Series
 ) -> ColumnElement[bool]:
     """Holds for the ids, and where they lie close together for those between them too."""
-    first, last = ids.sort()[[0, -1]] if len(ids) else (0, 0)
+    first, last = (cast(int | None, end) or 0 for end in (ids.min(), ids.max()))
     is_dense = last - first <= 2 * len(ids)
     return key.between(first, last) if is_dense else among(connection, key, ids.to_list())
 

@@ -53,6 +53,9 @@ class SegmentBuilder:
     def add(self, documents: pl.DataFrame) -> None:
         layout, category = self._layout, self._anchor.dtype
         for field in layout.tokenised:
+            if documents[field].null_count() == documents.height:
+                self._lengths[field].append(np.zeros(documents.height, np.uint32))
+                continue
             lists = _token_lists(documents[field], layout.kinds[field])
             tokens = lists.explode(empty_as_null=False, keep_nulls=False).fill_null("")
             self._lengths[field].append(lists.list.len().fill_null(0).to_numpy())
@@ -94,6 +97,8 @@ class SegmentBuilder:
         keys, details = np.empty((2, lengths.sum()), np.int64)
         for place, field in enumerate(layout.tokenised):
             own = lengths[place]
+            if not own.any():
+                continue
             slots = spans(firsts, own)
             detail = np.repeat(paired(row_of, place << _POSITION_BITS | 1), own)
             if layout.kinds[field] is FieldKind.TEXT:
@@ -118,7 +123,7 @@ class SegmentBuilder:
         is_new_entry = is_new_cell | ~is_first(fields)
         firsts = np.flatnonzero(is_new_entry)
         placed = np.zeros((len(self._layout.tokenised), len(firsts)), np.uint32)
-        placed[fields, np.cumsum(is_new_entry) - 1] = positions
+        placed.ravel()[fields * np.int64(len(firsts)) + (np.cumsum(is_new_entry) - 1)] = positions
         codes, placings = distinct_placings(placed)
         terms = terms[firsts]
         starts = np.flatnonzero(is_first(terms))
@@ -167,4 +172,5 @@ def _token_lists(values: pl.Series, kind: FieldKind) -> pl.Series:
             return values
         # The empty token between two strings takes a position, which ends any phrase.
         values = values.list.join("  ")
-    return values.cast(pl.String).replace("", None).str.split(" ")
+    texts = values.cast(pl.String)
+    return texts.set(texts == "", None).str.split(" ")
