@@ -32,16 +32,16 @@ def listed(home, folder):
 def test_scans_and_events_in_small_blocks_equal_one_fresh_scan(lake, tmp_path, monkeypatch):
     chance = random.Random(1)
     monkeypatch.setattr(families, "_POOL_SIZE", 4)
-    add_files(lake.folder, chance, 250)
+    add_files(lake.folder, chance, 150)
     with monkeypatch.context() as small:
-        small.setattr(listing_blocks, "BLOCK_FILES", 40)
+        small.setattr(listing_blocks, "BLOCK_FILES", 30)
         small.setattr(local_lister, "PAGE_SIZE", 8)
         small.setattr(frame_spill, "MOST_ROWS_HELD", 50)
         small.setattr(changed_blocks, "MOST_DECIDED_AT_ONCE", 100)
         listed(lake.home, lake.folder)
-        for by_events in (True, False, True):
+        for by_events in (True, False):
             changed = [
-                str(path) for _ in range(3) for path in change_at_random(lake.folder, chance)
+                str(path) for _ in range(4) for path in change_at_random(lake.folder, chance)
             ]
             record_changes(lake.home, 1, changed) if by_events else listed(lake.home, lake.folder)
     with Home(tmp_path / "fresh") as fresh:

@@ -135,6 +135,9 @@ class ChangedBlocks:
         """Drops what is stored of surveys that were not needed, and the blocks that
         hold nothing.
         """
+        # They refer to this object, and so would wait for the garbage collector.
+        self._steps.clear()
+        self._states.clear()
         needed = {kind + name for kind in _KINDS for name in self._surveys}
         self._cache.drop(
             [name for name in self._cache.names() if name.startswith(_KINDS) and name not in needed]
