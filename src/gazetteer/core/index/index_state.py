@@ -12,20 +12,20 @@ _STATE = """
 """
 
 
-class IndexState(NamedTuple):
+class CurrentIndex(NamedTuple):
     layout: str
     generation: str
     commits: int
     is_behind: bool
 
 
-def index_state(home: Home, definition: IndexDefinition) -> IndexState | None:
+def index_state(home: Home, definition: IndexDefinition) -> CurrentIndex | None:
     rows = home.plain_rows(_STATE, name=definition.name)
-    return IndexState(*rows[0]) if rows else None
+    return CurrentIndex(*rows[0]) if rows else None
 
 
 def searcher_of(
-    home: Home, definition: IndexDefinition, state: IndexState | None
+    home: Home, definition: IndexDefinition, state: CurrentIndex | None
 ) -> Searcher | None:
     if state is None or state.layout != definition.layout:
         return None

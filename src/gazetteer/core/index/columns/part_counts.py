@@ -20,39 +20,48 @@ from gazetteer.core.index.columns.segment import Matched
 from gazetteer.core.index.columns.term_lookup import TermSet
 from gazetteer.core.time_limit import check_time
 
-#: Fewer conditions are quicker one by one.
-_WORTH_A_BATCH = 6
+#: Conditions are counted together if they are this many, and each has about this few matches.
+_FEWEST_TOGETHER, _MOST_MATCHES = 6, 2000
 
 
 def count_parts(matches: Sequence[Matched], parts: Sequence[MatchPlan]) -> list[int]:
-    counts = np.zeros(len(parts), np.int64)
     alike: dict[frozenset[str], dict[int, Array]] = defaultdict(dict)
     for place, part in enumerate(parts):
         if isinstance(part, HasTerm):
             alike[part.fields][place] = part.terms.numbers
-    single = set(range(len(parts)))
-    for fields, terms_at in alike.items():
-        if len(terms_at) >= _WORTH_A_BATCH:
-            counts[list(terms_at)] = _count_together(matches, list(terms_at.values()), fields)
-            single -= terms_at.keys()
-    for segment, rows in matches:
+    batches = [_TermBatch(*each) for each in alike.items() if len(each[1]) >= _FEWEST_TOGETHER]
+    counts = np.zeros(len(parts), np.int64)
+    for matched in matches:
         check_time()
+        single = set(range(len(parts)))
+        for batch in batches:
+            if batch.is_quicker(matched):
+                counts[batch.places] += batch.counts(matched)
+                single.difference_update(batch.places)
         for place in single:
-            counts[place] += len(parts[place].rows(segment, rows))
+            counts[place] += len(parts[place].rows(*matched))
     return list(counts.tolist())
 
 
-def _count_together(
-    matches: Sequence[Matched], term_sets: list[Array], fields: frozenset[str]
-) -> Array:
-    """How many rows have a term of each set."""
-    uses = np.sort(paired(joined(term_sets), owners(np.array(list(map(len, term_sets))))))
-    numbers, firsts, sizes = np.unique(uses >> HALF, return_index=True, return_counts=True)
-    terms, counts = TermSet(numbers), np.zeros(len(term_sets), np.int64)
-    for segment, among in matches:
-        check_time()
-        places, rows = terms.pairs(segment, fields, among)
-        sets = uses[spans(firsts[places], sizes[places])] & LOW_HALF
-        pairs = distinct(paired(sets, np.repeat(rows, sizes[places])))
-        counts += np.bincount(pairs >> HALF, minlength=len(counts))
-    return counts
+class _TermBatch:
+    """Conditions that each ask for any of some terms, in the same fields."""
+
+    def __init__(self, fields: frozenset[str], terms_at: dict[int, Array]) -> None:
+        self.places, self._fields = list(terms_at), fields
+        askers = owners(np.array([len(terms) for terms in terms_at.values()]))
+        uses = np.sort(paired(joined(terms_at.values()), askers))
+        numbers, self._firsts, self._sizes = np.unique(
+            uses >> HALF, return_index=True, return_counts=True
+        )
+        self._terms, self._askers = TermSet(numbers), uses & LOW_HALF
+
+    def is_quicker(self, matched: Matched) -> bool:
+        segment, rows = matched
+        expected = self._terms.extents(segment).total * len(rows) / segment.size
+        return expected <= _MOST_MATCHES * len(self.places)
+
+    def counts(self, matched: Matched) -> Array:
+        terms, rows = self._terms.pairs(matched.segment, self._fields, matched.rows)
+        askers = self._askers[spans(self._firsts[terms], self._sizes[terms])]
+        pairs = distinct(paired(askers, rows.repeat(self._sizes[terms])))
+        return np.bincount(pairs >> HALF, minlength=len(self.places))

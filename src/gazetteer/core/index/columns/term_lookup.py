@@ -11,6 +11,7 @@ from gazetteer.core.index.columns.segment import CODE_BITS, Segment
 #: To seek a row among a term's entries costs about as much as to read this many, after some
 #: overhead.
 _ENTRIES_PER_SEEK, _WORTH_SEEKING = 24, 4000
+_MOST_KEPT = 150_000
 
 
 class Extents(NamedTuple):
@@ -61,10 +62,12 @@ class TermSet:
         is_in = segment.is_in(fields)
         if not is_in.any():
             return FoundEntries(EMPTY, EMPTY, None)
-        last = self._last
-        if last is None or last[0] is not among:
-            last = self._last = among, self._within(segment, among)
-        return last[1] if is_in.all() else last[1].where(is_in.take(last[1].codes))
+        if self._last and self._last[0] is among:
+            found = self._last[1]
+        else:
+            found = self._within(segment, among)
+            self._last = (among, found) if len(found.rows) <= _MOST_KEPT else None
+        return found if is_in.all() else found.where(is_in.take(found.codes))
 
     def _within(self, segment: Segment, among: RowSet) -> FoundEntries:
         postings = segment.postings
