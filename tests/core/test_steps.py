@@ -159,7 +159,7 @@ def test_a_killed_owner_loses_its_lease_and_its_workers_at_once(home, tmp_path):
 
 
 def test_a_lease_that_ends_while_the_record_is_away_is_released_later(home, monkeypatch):
-    def fail():
+    def fail(*_):
         raise StorageError("The database is away.")
 
     with hold(home.database, "host"):

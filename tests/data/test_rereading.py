@@ -26,8 +26,9 @@ def test_a_rewrite_that_keeps_size_and_time(tmp_path):
 def test_a_full_temporary_folder_does_not_make_a_file_unreadable(tmp_path):
     file = tmp_path / "lake" / "wide.csv"
     file.parent.mkdir()
-    # More cells than the analysis keeps in memory.
-    file.write_text(",".join(f"c{n}" for n in range(50)) + "\n" + ("1," * 49 + "2\n") * 200_000)
+    # More distinct cells than the analysis keeps in memory.
+    rows = (",".join([str(number)] * 30) for number in range(200_000))
+    file.write_text("\n".join([",".join(f"c{n}" for n in range(30)), *rows]))
     command = [*GAZETTEER, "--home", tmp_path / "home", "data", "scan", file.parent, "--json"]
     cramped = subprocess.run(
         ["bash", "-c", 'ulimit -f 8000; exec "$@"', "-", *command],

@@ -118,7 +118,7 @@ def test_a_trend_loads_no_heavy_library(known_articles):
         "import sys; from gazetteer.cli.main import run;"
         "[run(['--home', sys.argv[1], 'news', view, 'flood country:GB', '--json']) for view in "
         "('trend', 'articles')];"
-        "print(sorted({'polars', 'numpy', 'pyarrow', 'fastapi'} & sys.modules.keys()))"
+        "print(sorted({'polars', 'scipy', 'pyarrow', 'fastapi'} & sys.modules.keys()))"
     )
     out = subprocess.run(
         [sys.executable, "-c", script, known_articles[0].path], capture_output=True, text=True

@@ -76,7 +76,7 @@ class OwnDialect(ABC):
 
     @abstractmethod
     def ends_with(self, column: Column[str], ending: str) -> ColumnElement[bool]:
-        """In any case of ASCII letters. Migration 0019 has the index that this needs."""
+        """In any case of ASCII letters. Migration 0018 has the index that this needs."""
 
     @abstractmethod
     def in_order(self, texts: ColumnElement[str]) -> ColumnElement[str]:

@@ -44,7 +44,8 @@ class IndexDefinition:
     key: Callable[[], "ColumnElement[int]"]
     #: Given a condition on `key`, a frame with `id` and the fields, for the rows that belong in the
     #: index.
-    #: A null is a missing value. Values in one list must be distinct.
+    #: A null is a missing value. Values in one list must be distinct. A ranked index's frame may
+    #: lack a field that none of its rows has.
     documents: Callable[["Connection", "ColumnElement[bool]"], "pl.DataFrame"]
     batch_size: int = 10_000
     #: How many batches are made ready while the engine is busy.

@@ -248,7 +248,8 @@ class OpenSearchWriter:
     def add(self, documents: "pl.DataFrame") -> None:
         import polars as pl
 
-        lists = [pl.col(field).cast(pl.String).str.extract_all(r"\S+") for field in self._tokens]
+        spaced = (documents[field] for field in self._tokens if field in documents)
+        lists = [each.str.extract_all(r"\S+") for each in spaced if each.dtype == pl.String]
         lines = documents.with_columns(lists).write_ndjson().split("\n")
         actions: list[str] = []
         size = 0

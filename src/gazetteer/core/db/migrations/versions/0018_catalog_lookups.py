@@ -5,8 +5,8 @@ from itertools import pairwise
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0019"
-down_revision = "0018"
+revision = "0018"
+down_revision = "0017"
 
 _PIECES = (*range(11), 12, 14, 16, 19, 24, 32)
 

@@ -1,8 +1,0 @@
-"""Placeholder."""
-
-revision = "0017"
-down_revision = "0016"
-
-
-def upgrade() -> None:
-    pass
