@@ -200,7 +200,8 @@ def beside_opensearch(
     """The same record and the same code, with `index_url` set."""
     copy = bench.folder / "on-opensearch"
     copy.mkdir()
-    shutil.copy(home / DATABASE_FILE, copy)
+    for name in (DATABASE_FILE, "secret.key"):
+        shutil.copy(home / name, copy)
     try:
         with running_opensearch(heap=bench.size("1g", "4g")) as server:
             indexing = bench.gazetteer(copy, "reindex", index_url=server.url)

@@ -2,11 +2,14 @@
 
 import random
 from datetime import UTC, date, datetime, timedelta
+from itertools import permutations
 
+import polars as pl
 import pytest
 
 from gazetteer.core.errors import InputError
 from gazetteer.core.home import Home
+from gazetteer.news.analysis import near_duplicates
 from gazetteer.news.analysis.bursts import find_bursts
 from gazetteer.news.results.examples import as_phrases
 from gazetteer.news.search import copy_filter
@@ -226,3 +229,20 @@ def test_rising_words_are_those_of_a_story_and_not_of_a_new_outlet(home):
         ("Mount Etna erupts", 15, 3)
     ]
     assert (found.until, found.words[0].counts[-2:]) == (today.isoformat(), [0, 15])
+
+
+def test_the_sieve_drops_no_headline_that_has_a_copy(monkeypatch):
+    monkeypatch.setattr(near_duplicates, "_SIEVED_AT_ONCE", 40)
+    chance = random.Random(5)
+    rows = [(chance.randrange(90), set(chance.sample(range(14), 6))) for _ in range(400)]
+    copied = {
+        number
+        for (number, (day, words)), (_, (other_day, other)) in permutations(enumerate(rows), 2)
+        if abs(day - other_day) <= 3 and len(words & other) / len(words | other) >= 0.7
+    }
+    rows += [(day, {100 + day, 200 + day, 1, 2}) for day in range(90)]
+    headlines = pl.Series(" ".join(f"w{word}" for word in words) for _, words in rows)
+    frame = pl.DataFrame({"day": [day for day, _ in rows]}).with_row_index("id")
+    wording = near_duplicates.wording_of(headlines)
+    left = set(near_duplicates.possible_copies(frame.with_columns(wording=wording))["id"])
+    assert copied and copied <= left <= set(range(400))

@@ -4,6 +4,8 @@ Memory grows only with their number.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
+from math import inf
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +13,7 @@ import polars as pl
 
 from gazetteer.core.index.columns.integer_arrays import HALF, LOW_HALF, distinct, joined, paired
 from gazetteer.core.text.word_columns import spaced_tokens, spaced_words
+from gazetteer.core.workers.prefetch import map_ahead
 
 _Rows: TypeAlias = np.ndarray[Any, Any]
 
@@ -23,7 +26,9 @@ DAYS_APART = 3
 _BANDS, _HASHES_PER_BAND = 14, 3
 _PAIRS_AT_ONCE = 50_000
 #: The sieve runs again while it leaves less than this.
-_WORTH_AGAIN = 0.7
+_WORTH_AGAIN = 0.9
+#: It takes runs of days that fit the processor's cache, unless their overlap would cost more.
+_SIEVED_AT_ONCE, _FEWEST_DAYS = 25_000, 4 * DAYS_APART
 
 
 def group_alike(articles: pl.DataFrame) -> pl.DataFrame:
@@ -63,6 +68,21 @@ def possible_copies(articles: pl.DataFrame) -> pl.DataFrame:
     articles = articles.filter(pl.col("day").is_not_null(), is_long)
     if articles.is_empty():
         return articles
+    numbered = articles.select("day", "wording").with_row_index("row")
+    firsts = [*articles["day"].sort().gather_every(_SIEVED_AT_ONCE).unique(maintain_order=True)]
+    edges = [firsts[0]]
+    for day in firsts:
+        edges += [day] if day - edges[-1] >= _FEWEST_DAYS else []
+
+    def sieved(days: tuple[float, float]) -> _Rows:
+        own = numbered.filter(pl.col("day").is_between(days[0], days[1] + DAYS_APART, "left"))
+        return own["row"].to_numpy()[_sieve(own)]
+
+    return articles[distinct(joined(map_ahead(sieved, pairwise([*edges, inf]))))]
+
+
+def _sieve(articles: pl.DataFrame) -> _Rows:
+    """Whether each is left. To drop some leaves the others fewer to share words with."""
     lengths = articles["wording"].list.len().to_numpy()
     days = articles["day"].to_numpy() - articles["day"].min()
     # A key is a word, its day and its row. Words whose hashes are cut alike only let more through.
@@ -75,13 +95,12 @@ def possible_copies(articles: pl.DataFrame) -> pl.DataFrame:
     while True:
         is_near = np.diff(places) <= DAYS_APART
         is_shared = np.append(is_near, False) | np.append(False, is_near)
-        rows, places = rows[is_shared], places[is_shared]
-        is_possible = np.bincount(rows, minlength=articles.height) / lengths >= LIKENESS
+        is_possible = np.bincount(rows, is_shared, articles.height) / lengths >= LIKENESS
         before, left = left, int(is_possible.sum())
         if not 0 < left < _WORTH_AGAIN * before:
-            return articles.filter(is_possible)
-        is_kept = is_possible[rows]
-        rows, places = rows[is_kept], places[is_kept]
+            return np.asarray(is_possible)
+        kept = np.flatnonzero(is_possible.take(rows) & is_shared)
+        rows, places = rows.take(kept), places.take(kept)
 
 
 def _partners(headlines: pl.DataFrame) -> Iterator[tuple[int, int, int]]:

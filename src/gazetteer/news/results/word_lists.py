@@ -55,9 +55,15 @@ def word_list(selection: Selection, size: int) -> list[WordCount]:
     return selection.remembered(("words", size), lambda: _word_list(selection, size))
 
 
+def candidate_counts(selection: Selection, size: int) -> dict[str, int]:
+    """The single words from which a list of this size is made."""
+    many = min(max(_CANDIDATES, 2 * size), _MOST_CANDIDATES) if size else 0
+    top = selection.remembered(("top", many), lambda: selection.top_words(many))
+    return {bucket.key: bucket.total for bucket in top}
+
+
 def _word_list(selection: Selection, size: int) -> list[WordCount]:
-    top = selection.top_words(min(max(_CANDIDATES, 2 * size), _MOST_CANDIDATES))
-    counts = {bucket.key: bucket.total for bucket in top}
+    counts = candidate_counts(selection, size)
     totals = group_counts(selection, grouped(selection, counts), counts)
     asked = selection.asked_words
     ranked = sorted(unabsorbed(totals), key=lambda group: (-totals[group], group.forms))
@@ -133,7 +139,7 @@ def _sampled_headlines(selection: Selection) -> set[str]:
     theirs = selection.sample(_SAMPLE)
     with selection.home.read() as connection:
         query = select(*articles.c["title", "path"]).where(among(connection, articles.c.id, theirs))
-        return {row.title or slug(row.path) for row in connection.execute(query)}
+        return {title or slug(path) for title, path in connection.execute(query).all()}
 
 
 def _set_phrases(headlines: Iterable[str], groups: list[WordGroup]) -> list[WordGroup]:

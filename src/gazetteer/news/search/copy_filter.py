@@ -5,7 +5,7 @@ import threading
 import polars as pl
 
 from gazetteer.core.errors import InputError
-from gazetteer.core.query.tree import Not, Range
+from gazetteer.core.query.tree import And, Node, Not, Range
 from gazetteer.core.workers.sandbox import explain
 from gazetteer.news.analysis.near_duplicates import possible_copies
 from gazetteer.news.analysis.originals import mark_copies
@@ -33,8 +33,8 @@ def find_copies(selection: Selection) -> pl.DataFrame:
 
 
 def _members(dated: Selection) -> pl.DataFrame:
-    titled = _read(dated.narrowed(having("title")), "wording")
-    untitled = _read(dated.narrowed(Not(having("title"))), "words")
+    titled = _read(dated, having("title"), "wording")
+    untitled = _read(dated, Not(having("title")), "words")
     candidates = possible_copies(pl.concat([titled, untitled]))
     if candidates.height <= _MANY:
         return mark_copies(candidates)
@@ -48,6 +48,8 @@ def _members(dated: Selection) -> pl.DataFrame:
             ) from error
 
 
-def _read(selection: Selection, wording: str) -> pl.DataFrame:
-    frame = selection.searcher.read(selection.matches, ["outlet", "day", "time", "clock", wording])
+def _read(selection: Selection, part: Node, wording: str) -> pl.DataFrame:
+    frame = selection.searcher.read(
+        And((selection.matches, part)), ["outlet", "day", "time", "clock", wording]
+    )
     return frame.rename({"outlet": "outlet_id", wording: "wording"})

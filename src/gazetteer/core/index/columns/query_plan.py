@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from gazetteer.core.index.columns.integer_arrays import Array, is_first, look_up
-from gazetteer.core.index.columns.row_sets import RowSet, union, unordered_rows
+from gazetteer.core.index.columns.integer_arrays import Array, look_up
+from gazetteer.core.index.columns.row_sets import RowSet, merged_runs, union
 from gazetteer.core.index.columns.segment import PackedColumn, Segment
 from gazetteer.core.index.columns.term_lookup import TermSet
 from gazetteer.core.time_limit import check_time
@@ -43,9 +43,7 @@ class HasTerm:
         if not (among and self.cost(segment, len(among))):
             return RowSet(segment.size)
         rows = self.terms.entries(segment, self.fields, among).rows
-        if len(self.terms.numbers) > 1:
-            return unordered_rows(segment.size, rows)
-        return RowSet(segment.size, rows[is_first(rows)])
+        return merged_runs(segment.size, rows, len(self.terms.numbers))
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from gazetteer.core.index.columns.integer_arrays import EMPTY, Array, distinct, look_up
+from gazetteer.core.index.columns.integer_arrays import EMPTY, Array, distinct, is_first, look_up
 
 #: To make a mask costs about as much as to search the list for this fraction of all rows.
 _WORTH_A_MASK = 1 / 200
 #: And to read one costs about as much as to sort this fraction.
 _WORTH_SORTING = 1 / 16
+_FEW_RUNS = 8
 
 
 class RowSet:
@@ -49,11 +50,9 @@ class RowSet:
 
     def pick(self, column: Array) -> Array:
         """Its rows' values. A column without strides has one value for all."""
-        return (
-            column[: self._count]
-            if self.is_all or column.strides == (0,)
-            else column[self._members]
-        )
+        if self.is_all or column.strides == (0,):
+            return column[: self._count]
+        return column[self._members] if self.is_mask else column.take(self._members)
 
     def where(self, is_kept: Array) -> "RowSet":
         """`is_kept` has an answer for each of its rows."""
@@ -81,11 +80,16 @@ def union(size: int, parts: list[RowSet]) -> RowSet:
         return filled[0] if filled else RowSet(size)
     if any(part.is_mask for part in filled):
         return RowSet(size, np.logical_or.reduce([part.mask for part in filled]))
-    return unordered_rows(size, np.concatenate([part.numbers for part in filled]))
+    return merged_runs(size, np.concatenate([part.numbers for part in filled]), len(filled))
 
 
-def unordered_rows(size: int, rows: Array) -> RowSet:
-    """They may repeat."""
+def merged_runs(size: int, rows: Array, runs: int) -> RowSet:
+    """`rows` is this many rising runs, in which rows may repeat."""
+    if runs <= _FEW_RUNS:
+        # This kind of sort only merges what is in order already.
+        rising = np.sort(rows, kind="stable") if runs > 1 else rows
+        is_new = is_first(rising)
+        return RowSet(size, rising if is_new.all() else rising[is_new])
     if len(rows) < _WORTH_SORTING * size:
         return RowSet(size, distinct(rows.astype(np.uint32)).astype(np.int64))
     mask = np.zeros(size, bool)
