@@ -149,7 +149,7 @@ def _documents(
             )
             return keys, definition.documents(connection, theirs)
 
-    return map_ahead(read, batches, threads=1, ahead=definition.batches_ahead)
+    return map_ahead(read, batches, ahead=definition.batches_ahead)
 
 
 def _apply_outbox(

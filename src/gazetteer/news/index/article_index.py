@@ -65,6 +65,7 @@ ARTICLES = IndexDefinition(
     },
     key=lambda: articles.c.id,
     documents=_documents,
+    batches_ahead=3,
 )
 
 
