@@ -26,6 +26,7 @@ from gazetteer.data.db_schema.catalog_tables import (
     sources,
 )
 from gazetteer.data.search.dataset_search import search_datasets
+from gazetteer.data.snippets.recipe_lookup import unreadable_paths
 from gazetteer.data.teams.team_dashboard import dashboard, list_teams
 from gazetteer.data.teams.team_definitions import TeamDefinition, put_team
 from tests.support.entries import add_entry
@@ -112,6 +113,21 @@ def test_an_ending_is_found_through_an_index(large, wanted, path):
 def test_an_ending_that_many_have_is_refused(large):
     with large.read() as connection, pytest.raises(InputError, match="and more"):
         find(connection, ".csv")
+
+
+def test_a_clusters_unreadable_members_are_found_through_an_index(large):
+    with large.write() as connection:
+        emptied = update(members).where(members.c.path == "/lake/events/e200.csv").values(size=0)
+        cluster = connection.scalar(emptied.returning(members.c.dataset_id))
+    found = []
+
+    def look():
+        with large.read() as connection:
+            found.extend(unreadable_paths(connection, cluster))
+
+    cost, query = dearest_query(large, look)
+    assert found == ["/lake/events/e200.csv"]
+    assert cost < SIZE / 4, query
 
 
 def test_the_teams_page_reads_only_the_teams_datasets(large):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, Row, or_, select
+from sqlalchemy import Connection, Row, select, text
 
 from gazetteer.data.catalog.stored_paths import on_disk
 from gazetteer.data.clusters.partitions import partition_values
@@ -66,21 +66,15 @@ def _for_cluster(
     if pattern is None:
         return None
     usual, *odd = _read_alike(connection, cluster, newest)
-    own = (
-        select(members.c.path)
-        .filter_by(dataset_id=cluster.id)
-        .order_by(members.c.path)
-        .limit(_MOST_NAMED + 1)
-    )
-    is_unreadable = or_(members.c.error.is_not(None), members.c.size == 0)
-    unreadable = [on_disk(path) for path in connection.scalars(own.where(is_unreadable))]
+    unreadable = unreadable_paths(connection, cluster.id)
     left_out = set(unreadable)
     for group in odd:
         left_out.update(member.path for member in group)
     if len(odd) >= _MOST_GROUPS or len(left_out) > _MOST_NAMED:
         return None
     can_name_all = left_out and cluster.members <= _MOST_NAMED
-    paths = list(map(on_disk, connection.scalars(own))) if can_name_all else []
+    in_order = select(members.c.path).filter_by(dataset_id=cluster.id).order_by(members.c.path)
+    paths = list(map(on_disk, connection.scalars(in_order))) if can_name_all else []
     merged = _types(
         connection.scalar(select(cluster_profiles.c.columns).filter_by(dataset_id=cluster.id)) or []
     )
@@ -99,6 +93,14 @@ def _for_cluster(
         newest=replace(newest, note="One member. This tool cannot read them all as one table."),
         note=note if unreadable else None,
     )
+
+
+def unreadable_paths(connection: Connection, cluster_id: int) -> list[str]:
+    """Those that are empty or failed; one more than can be named, at most."""
+    # An index answers this, if it is spelled as in the migration.
+    is_unreadable = text("(members.error IS NOT NULL OR members.size = 0)")
+    own = select(members.c.path).filter_by(dataset_id=cluster_id).where(is_unreadable)
+    return list(map(on_disk, connection.scalars(own.limit(_MOST_NAMED + 1))))
 
 
 def _is_packed_alike(newest: Recipe) -> bool:

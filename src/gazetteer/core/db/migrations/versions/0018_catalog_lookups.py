@@ -29,6 +29,10 @@ def upgrade() -> None:
     op.execute(
         "CREATE INDEX ex_datasets_not_live ON datasets (state, source_id) WHERE state != 'live'"
     )
+    op.execute(
+        "CREATE INDEX ex_members_unreadable ON members (dataset_id) "
+        "WHERE error IS NOT NULL OR size = 0"
+    )
     in_order = "" if is_sqlite else ' COLLATE "C"'
     op.execute(f"CREATE INDEX ex_datasets_lower_name ON datasets ((lower(name){in_order}))")
     _add_lanes(is_sqlite)
