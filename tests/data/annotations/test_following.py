@@ -6,7 +6,7 @@ import shutil
 from dataclasses import dataclass, field
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from gazetteer.core.access.viewer import OWNER, Viewer
 from gazetteer.core.errors import ForbiddenError, InputError
@@ -16,7 +16,7 @@ from gazetteer.data.curation.annotate import Edit, annotate
 from gazetteer.data.curation.bookmarks import list_bookmarks, set_bookmark
 from gazetteer.data.curation.reviews import close_review, flag, review_queue
 from gazetteer.data.dataset_page.show import show
-from gazetteer.data.db_schema.catalog_tables import members
+from gazetteer.data.db_schema.catalog_tables import members, sources
 from gazetteer.data.scan.moved_datasets import accept_move, list_moves
 from gazetteer.data.scan.run_scan import scan
 from gazetteer.data.scan.split_and_merge import list_rules, merge_datasets, split_cluster, undo_rule
@@ -352,10 +352,14 @@ def test_any_sequence_of_edits_moves_splits_merges_and_undoing(lake, seed):
         story.check()
 
 
-def test_the_renaming_of_a_whole_source_is_offered(lake):
+@pytest.mark.parametrize("was_killed", [False, True])
+def test_the_renaming_of_a_whole_source_is_offered(lake, was_killed):
     fill(lake, "products.csv")
     lake.scan()
     key, review = write_everything(lake, "products.csv")
+    if was_killed:
+        with lake.home.write() as connection:
+            connection.execute(update(sources).values(listed_at=None))
     lake.folder = lake.folder.rename(lake.folder.with_name("pond"))
     lake.scan()
     scan(lake.home)
