@@ -69,7 +69,7 @@ def _is_lost(entries: FromClause) -> ColumnElement[bool]:
 
 def follow_moves(home: Home) -> None:
     # A source whose first scan was killed has entries, but no time of listing.
-    seen_at = func.coalesce(datasets.c.last_seen_at, sources.c.listed_at, datasets.c.first_seen_at)
+    seen_at = func.coalesce(datasets.c.last_seen_at, sources.c.listed_at, 0.0)
     lost = select(datasets, seen_at.label("seen_at")).join_from(datasets, sources)
     lost = lost.where(_is_lost(datasets), datasets.c.sample_member_id + 0 > 0, HAS_WORDS)
     with home.read() as connection:
