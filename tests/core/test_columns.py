@@ -6,26 +6,36 @@ import signal
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sqlalchemy import delete
 
 from gazetteer.core.db.outbox import enqueue
+from gazetteer.core.errors import TooMuchError
 from gazetteer.core.home import Home
 from gazetteer.core.index.aggregations import Top
-from gazetteer.core.index.columns import column_writer, segment_merger, term_lookup
+from gazetteer.core.index.columns import column_writer, phrase_plans, segment_merger, term_lookup
 from gazetteer.core.index.columns.segment_builder import distinct_placings
 from gazetteer.core.index.engine_protocol import ByField
-from gazetteer.core.index.indexer import catch_up, open_index
+from gazetteer.core.index.indexer import catch_up, open_index, rebuild
 from gazetteer.core.query import tree
 from tests.core.notes import NOTES, notes, write_notes
 from tests.core.random_queries import matches, random_query, random_word
 
 
+@pytest.fixture
+def home(tmp_path):
+    """The index is the same beside either database."""
+    with Home(tmp_path / "home", workers=1) as opened:
+        yield opened
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_answers_stay_exact_through_flushes_merges_and_removals(home, monkeypatch, seed):
     monkeypatch.setattr(column_writer, "_HEAVIEST_BUILDER", 3000)
+    monkeypatch.setattr(column_writer, "_FLUSHES_PER_MERGE", seed + 1)
     monkeypatch.setattr(segment_merger, "_HEAVIEST", 15_000)
     monkeypatch.setattr(segment_merger, "_AT_ONCE", 500)
     monkeypatch.setattr(term_lookup, "_WORTH_SEEKING", 5)
@@ -69,6 +79,29 @@ def test_many_small_commits_leave_few_files(home):
         catch_up(home, NOTES)
     assert open_index(home, NOTES).count(tree.Term("text", "fox")) == 40
     assert len(list(home.path.glob("index/*/*"))) <= 12
+
+
+def test_a_long_rebuild_keeps_few_files_open(home, monkeypatch):
+    monkeypatch.setattr(column_writer, "_HEAVIEST_BUILDER", 1)
+    monkeypatch.setattr(column_writer, "_FLUSHES_PER_MERGE", 4)
+    write_notes(home, [{"id": key, "text": f"fox w{key}"} for key in range(1, 41)])
+    segments = []
+
+    def note_segments(*_):
+        segments.append(len(list(home.path.glob("index/*/*.segment"))))
+
+    assert rebuild(home, replace(NOTES, batch_size=1), note_segments) == 40
+    assert max(segments) <= 8
+    assert open_index(home, NOTES).count(tree.Term("text", "fox")) == 40
+
+
+def test_a_row_that_can_stand_in_too_many_ways_is_refused(home, monkeypatch):
+    monkeypatch.setattr(phrase_plans, "_MOST_WAYS", 1000)
+    write_notes(home, [{"id": 1, "text": " ".join(["ab", "ac"] * 50)}])
+    index = open_index(home, NOTES)
+    assert index.count(tree.Row("text", (("a*",),) * 3, slop=1)) == 1
+    with pytest.raises(TooMuchError):
+        index.count(tree.Row("text", (("a*",),) * 3, slop=5))
 
 
 def test_placings_are_told_apart_beyond_64_bits():

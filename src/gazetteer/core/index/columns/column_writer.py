@@ -29,6 +29,8 @@ from gazetteer.core.query.tree import Node
 
 #: Rows and tokens that wait in memory. To sort them takes about 50 bytes each.
 _HEAVIEST_BUILDER = 2_000_000
+#: Each segment holds a file open, and a rebuild writes hundreds before it commits.
+_FLUSHES_PER_MERGE = 24
 _BYTES_AT_ONCE = 16_000_000
 _LOCK_WAIT_SECONDS = 10
 
@@ -60,7 +62,7 @@ class ColumnWriter:
         self._dictionary, self._segments = self._committed.dictionary, [*self._committed.segments]
         #: The rows that are left of the segments from which any were removed.
         self._left: dict[Segment, RowSet] = {}
-        self._builder = SegmentBuilder(layout)
+        self._builder, self._flushes = SegmentBuilder(layout), 0
 
     def remove(self, query: Node) -> None:
         plan = Planner(self._layout, self._dictionary).plan(query)
@@ -78,16 +80,15 @@ class ColumnWriter:
             if self._builder.weight >= _HEAVIEST_BUILDER:
                 with explained():
                     self._flush()
+                    self._flushes += 1
+                    if self._flushes % _FLUSHES_PER_MERGE == 0:
+                        self._merge_uncommitted()
 
     def commit(self) -> None:
         with explained():
             self._flush()
             segments = [live for live in map(self._with_removals, self._segments) if live.rows]
-            merged = [
-                self._opened(merge(self._folder, group)) if needs_rewriting(group) else group[0]
-                for group in merge_groups(segments)
-            ]
-            snapshot = IndexSnapshot(self._dictionary, tuple(reversed(merged)))
+            snapshot = IndexSnapshot(self._dictionary, tuple(self._merged(segments)))
             save_snapshot(self._folder, snapshot)
             self._committed, self._segments, self._left = snapshot, [*snapshot.segments], {}
             delete_unused(self._folder, snapshot)
@@ -97,6 +98,18 @@ class ColumnWriter:
         if builder.weight:
             numbers, self._dictionary = numbered(self._folder, self._dictionary, builder.terms)
             self._segments.append(self._opened(builder.write(self._folder, numbers)))
+
+    def _merge_uncommitted(self) -> None:
+        first = len(self._committed.segments)
+        self._segments[first:] = self._merged(self._segments[first:])
+        pending = IndexSnapshot(self._dictionary, tuple(self._segments))
+        delete_unused(self._folder, self._committed, pending)
+
+    def _merged(self, segments: list[LiveSegment]) -> list[LiveSegment]:
+        return [
+            self._opened(merge(self._folder, group)) if needs_rewriting(group) else group[0]
+            for group in reversed(list(merge_groups(segments)))
+        ]
 
     def _with_removals(self, live: LiveSegment) -> LiveSegment:
         if live.segment not in self._left:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gazetteer.core.errors import TooMuchError
 from gazetteer.core.index.columns.integer_arrays import (
     EMPTY,
     HALF,
@@ -22,6 +23,9 @@ from gazetteer.core.index.columns.row_sets import RowSet
 from gazetteer.core.index.columns.segment import Segment
 from gazetteer.core.index.columns.term_lookup import TermSet
 from gazetteer.core.time_limit import check_time
+
+#: In one segment. Loose patterns with slop multiply, and each way takes about 70 bytes.
+_MOST_WAYS = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +83,8 @@ class _Ways(NamedTuple):
     def moved(self, places: Array, slot: int, slop: int) -> "_Ways":
         firsts = places.searchsorted(self.latest + (slot - slop))
         counts = places.searchsorted(self.earliest + (slot + slop), "right") - firsts
+        if counts.sum() > _MOST_WAYS:
+            raise TooMuchError
         ways, places = owners(counts), places[spans(firsts, counts)]
         is_free = np.all([other[ways] != places for other in self.taken], axis=0)
         ways, places = ways[is_free], places[is_free]

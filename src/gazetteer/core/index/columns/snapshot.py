@@ -98,8 +98,8 @@ def save_snapshot(folder: Path, snapshot: IndexSnapshot) -> None:
             os.close(handle)
 
 
-def delete_unused(folder: Path, snapshot: IndexSnapshot) -> None:
-    used = {MANIFEST, WRITER_LOCK, *snapshot.file_names()}
+def delete_unused(folder: Path, *snapshots: IndexSnapshot) -> None:
+    used = {MANIFEST, WRITER_LOCK}.union(*(snapshot.file_names() for snapshot in snapshots))
     for file in folder.iterdir():
         if file.name not in used:
             # Windows keeps a file that a reader has mapped; a later commit deletes it.
