@@ -1,4 +1,5 @@
-"""What an article and a listed file cost on PostgreSQL and OpenSearch, beside SQLite and Tantivy.
+"""What an article and a listed file cost on PostgreSQL and OpenSearch, beside the embedded
+defaults.
 
 `writers` measures how far writes overlap.
 """
@@ -31,7 +32,7 @@ def run(bench: Bench) -> None:
         "file": (len(paths), lambda home: scan(home, [str(lake)], list_only=True)),
     }
     for item, (items, work) in works.items():
-        _measure(bench, f"{items:,} {item}s, SQLite and Tantivy", items, work)
+        _measure(bench, f"{items:,} {item}s, the embedded defaults", items, work)
     with running_postgres() as postgres, running_opensearch(heap="2g") as opensearch:
         for item, (items, work) in works.items():
             servers = {
