@@ -6,16 +6,20 @@ Memory grows only with their number.
 from collections.abc import Iterator
 from itertools import pairwise
 from math import inf
-from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
-from gazetteer.core.index.columns.integer_arrays import HALF, LOW_HALF, distinct, joined, paired
+from gazetteer.core.index.columns.integer_arrays import (
+    HALF,
+    LOW_HALF,
+    Array,
+    distinct,
+    joined,
+    paired,
+)
 from gazetteer.core.text.word_columns import spaced_tokens, spaced_words
 from gazetteer.core.workers.prefetch import map_ahead
-
-_Rows: TypeAlias = np.ndarray[Any, Any]
 
 #: The share of their words that two headlines must have in common.
 LIKENESS = 0.7
@@ -72,16 +76,17 @@ def possible_copies(articles: pl.DataFrame) -> pl.DataFrame:
     firsts = [*articles["day"].sort().gather_every(_SIEVED_AT_ONCE).unique(maintain_order=True)]
     edges = [firsts[0]]
     for day in firsts:
-        edges += [day] if day - edges[-1] >= _FEWEST_DAYS else []
+        if day - edges[-1] >= _FEWEST_DAYS:
+            edges.append(day)
 
-    def sieved(days: tuple[float, float]) -> _Rows:
+    def sieved(days: tuple[float, float]) -> Array:
         own = numbered.filter(pl.col("day").is_between(days[0], days[1] + DAYS_APART, "left"))
         return own["row"].to_numpy()[_sieve(own)]
 
     return articles[distinct(joined(map_ahead(sieved, pairwise([*edges, inf]))))]
 
 
-def _sieve(articles: pl.DataFrame) -> _Rows:
+def _sieve(articles: pl.DataFrame) -> Array:
     """Whether each is left. To drop some leaves the others fewer to share words with."""
     lengths = articles["wording"].list.len().to_numpy()
     days = articles["day"].to_numpy() - articles["day"].min()
@@ -121,7 +126,7 @@ def _partners(headlines: pl.DataFrame) -> Iterator[tuple[int, int, int]]:
     return zip(rows.tolist(), earliest[rows].tolist(), latest[rows].tolist(), strict=True)
 
 
-def _in_batches(proposed: Iterator[_Rows]) -> Iterator[tuple[_Rows, _Rows]]:
+def _in_batches(proposed: Iterator[Array]) -> Iterator[tuple[Array, Array]]:
     """Later rows and earlier ones. Most bands propose a true pair, so repeats are dropped."""
     for first in proposed:
         waiting = [first]
@@ -143,7 +148,7 @@ class _Words:
         self.starts = np.cumsum(self.lengths) - self.lengths
         self._bits = np.bitwise_or.reduceat(np.uint64(1) << (self.hashes % 64), self.starts)
 
-    def alike(self, later: _Rows, earlier: _Rows) -> tuple[_Rows, _Rows]:
+    def alike(self, later: Array, earlier: Array) -> tuple[Array, Array]:
         # A bit that only one of them has is a word that only one has, which rules out most pairs at
         # no cost.
         unshared = np.bitwise_count(self._bits[later] ^ self._bits[earlier])
@@ -160,7 +165,7 @@ class _Words:
         return later[is_alike], earlier[is_alike]
 
 
-def _proposed_pairs(words: _Words, days: _Rows) -> Iterator[_Rows]:
+def _proposed_pairs(words: _Words, days: Array) -> Iterator[Array]:
     """Each is a later row and an earlier one, in one number."""
     multipliers = (
         np.random.default_rng(0).integers(2**63, size=(_BANDS, _HASHES_PER_BAND), dtype=np.uint64)

@@ -55,16 +55,12 @@ def article_frame(connection: Connection, condition: ColumnElement[bool]) -> pl.
 
 
 def headline_frame(connection: Connection, condition: ColumnElement[bool]) -> pl.DataFrame:
-    """id, outlet_id, day, time, stamp and headline.
-
-    An article without a title has its URL's words for one.
-    """
+    """`id` and `headline`. An article without a title has its URL's words for one."""
     frame = read_headlines(connection, condition)
     titled = frame.drop_nulls("headline").with_columns(headline="unlabelled")
     untitled = add_words(frame.filter(pl.col("headline").is_null()))
     untitled = untitled.with_columns(headline=pl.col("words").list.join(" "))
-    columns = ("id", pl.col("outlet").alias("outlet_id"), "day", "time", "stamp", "headline")
-    return pl.concat(part.select(columns) for part in (titled, untitled))
+    return pl.concat(part.select("id", "headline") for part in (titled, untitled))
 
 
 def with_stories(connection: Connection, frame: pl.DataFrame) -> pl.DataFrame:

@@ -45,7 +45,7 @@ def classified(taught: Taught) -> Classified:
 
 def _score(taught: Taught) -> TopicScores:
     topic, rule = taught.topic, taught.narrative.rule
-    headlines = topic.remembered("headlines", lambda: headlines_of(topic).select("id", "headline"))
+    headlines = topic.remembered("headlines", lambda: headlines_of(topic))
     judged = pl.DataFrame(taught.judged, _SCHEMA, orient="row")
     with topic.home.read() as connection:
         ids = pl.Series(article_ids(connection, judged["url"].to_list()), dtype=pl.Int64)

@@ -28,6 +28,5 @@ def headlines_of(topic: Selection) -> "pl.DataFrame":
 
     from gazetteer.news.index.article_frames import headline_frame
 
-    columns = dict.fromkeys(["id", "outlet_id", "day", "time", "stamp"], pl.Int64)
-    nothing = pl.DataFrame(schema=columns | {"headline": pl.String})
+    nothing = pl.DataFrame(schema={"id": pl.Int64, "headline": pl.String})
     return pl.concat([nothing, *frames_of(topic, headline_frame)]).sort("id")

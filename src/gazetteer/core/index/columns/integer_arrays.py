@@ -99,7 +99,7 @@ def tally(values: Array, weights: Array | None = None) -> ValueCounts:
 
 
 def summed(tallies: Iterable[ValueCounts]) -> ValueCounts:
-    """Values and counts may be negative."""
+    """Values may be negative."""
     parts = [part for part in tallies if len(part.values)]
     if len(parts) < 2:
         return parts[0] if parts else ValueCounts(EMPTY, EMPTY)
