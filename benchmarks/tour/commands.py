@@ -10,6 +10,8 @@ from tests.support.services import running_postgres
 
 # `serve` is timed with the requests, and `work` runs until it is stopped: `soak` measures it.
 _ELSEWHERE = {"serve", "work"}
+# The model's pace does not depend on the home's size, and `stories` measures it.
+_READ_BY_THE_MODEL = 200
 # After ">" stands a placeholder for the `id` in the command's result.
 _TOUR = """
 --help
@@ -190,7 +192,8 @@ def time_commands(bench: Bench, home: object, values: dict[str, object]) -> dict
 
     def run(line: str, keep_as: str = "", **more: object) -> None:
         arguments = [part.format(**values, **more) for part in line.split()]
-        ran = bench.gazetteer(home, *arguments, *(["--json"] if keep_as else []))
+        arguments += ["--json"] if keep_as else []
+        ran = bench.gazetteer(home, *arguments, meaning_recent=_READ_BY_THE_MODEL)
         times[f"gazetteer {line}"] = 1000 * ran.seconds
         if keep_as:
             values[keep_as] = json.loads(ran.out)["id"]
