@@ -3,12 +3,8 @@
 from sqlalchemy import event
 
 
-def dearest_query(home, work):
-    """The cost of the dearest query that `work` makes, and that query.
-
-    On PostgreSQL the cost is the rows that it reads. On SQLite it is its steps, of which a row
-    takes several.
-    """
+def queries_of(home, work):
+    """Each query that `work` makes, with its parameters."""
     engine, asked = home.database.engine, []
 
     def note(connection, cursor, statement, parameters, *_):
@@ -20,7 +16,17 @@ def dearest_query(home, work):
         work()
     finally:
         event.remove(engine, "before_cursor_execute", note)
-    cost = _steps if engine.dialect.name == "sqlite" else _rows
+    return asked
+
+
+def dearest_query(home, work):
+    """The cost of the dearest query that `work` makes, and that query.
+
+    On PostgreSQL the cost is the rows that it reads. On SQLite it is its steps, of which a row
+    takes several.
+    """
+    asked = queries_of(home, work)
+    cost = _steps if home.database.engine.dialect.name == "sqlite" else _rows
     with home.read() as connection:
         return max((cost(connection, *query), query[0]) for query in asked)
 

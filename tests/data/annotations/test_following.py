@@ -17,11 +17,12 @@ from gazetteer.data.curation.bookmarks import list_bookmarks, set_bookmark
 from gazetteer.data.curation.reviews import close_review, flag, review_queue
 from gazetteer.data.dataset_page.show import show
 from gazetteer.data.db_schema.catalog_tables import members, sources
-from gazetteer.data.scan.moved_datasets import accept_move, list_moves
+from gazetteer.data.scan.moved_datasets import accept_move, follow_moves, list_moves
 from gazetteer.data.scan.run_scan import scan
 from gazetteer.data.scan.split_and_merge import list_rules, merge_datasets, split_cluster, undo_rule
 from gazetteer.data.search.dataset_search import search_datasets
 from gazetteer.demo.workbook import write_workbook
+from tests.support.query_costs import queries_of
 from tests.support.scanning import days
 
 WORDS = Edit(
@@ -164,6 +165,26 @@ def test_an_unsure_move_is_offered(lake, cli, doubt):
     assert cli("data", "move", "products.csv", "list.csv").code == 0
     assert_everything(lake, "list.csv", review)
     assert list_moves(lake.home).total == 0
+
+
+def test_datasets_that_stay_lost_cost_no_query_of_their_own(lake):
+    names = ["apples", "beans", "cloves", "dates", "eggs", "figs"]
+    fill(lake, *(f"{name}.csv" for name in names), *days(1, 9))
+    lake.scan()
+    for name in names:
+        annotate(lake.home, f"{name}.csv", WORDS, viewer=OWNER)
+    counts = []
+    for lost in (names[:1], names[1:]):
+        for name in lost:
+            lake.delete(f"{name}.csv")
+        fill(lake, f"new_{lost[0]}.csv")
+        lake.scan()
+        counts.append(len(queries_of(lake.home, lambda: follow_moves(lake.home))))
+    assert counts[0] == counts[1]
+    offers = [(offer.old.name, offer.new.name) for offer in list_moves(lake.home).offers]
+    assert offers == [("apples.csv", "new_apples.csv")] + [
+        (f"{name}.csv", "new_beans.csv") for name in names
+    ]
 
 
 def test_a_move_needs_a_vanished_dataset_and_opens_no_content(lake):

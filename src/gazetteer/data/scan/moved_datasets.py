@@ -3,13 +3,14 @@
 Where that is unsure, a person is asked.
 """
 
+from collections import Counter
 from collections.abc import Collection
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    FromClause,
     Row,
     delete,
     func,
@@ -20,7 +21,7 @@ from sqlalchemy import (
 
 from gazetteer.core.access.viewer import Viewer
 from gazetteer.core.base_model import Model
-from gazetteer.core.db.database import among, put_rows
+from gazetteer.core.db.database import put_rows
 from gazetteer.core.errors import ForbiddenError, InputError
 from gazetteer.core.home import Home
 from gazetteer.data.annotations.annotation_store import annotation_of
@@ -32,17 +33,20 @@ from gazetteer.data.curation.annotate import Annotated, make_searchable
 from gazetteer.data.db_schema.catalog_tables import (
     aliases,
     datasets,
-    is_wanted,
     members,
     move_offers,
-    readings,
     sources,
 )
-from gazetteer.data.db_schema.profile_tables import contents
 from gazetteer.data.scan.garbage_collection import drop_members
+from gazetteer.data.scan.move_candidates import (
+    MOST_OFFERS,
+    Candidate,
+    copies_of,
+    is_lost,
+    lookalikes_of,
+)
 from gazetteer.data.succession_hook import succeed
 
-_MOST_OFFERS = 5
 _SAME_CONTENT, _SAME_COLUMNS = (
     "It has the same content.",
     "It appeared since, and has the same columns.",
@@ -61,96 +65,45 @@ class Offers(Model):
     offers: list[Offer]
 
 
-def _is_lost(entries: FromClause) -> ColumnElement[bool]:
-    """Also where its whole source is out of reach, as after the renaming of that folder."""
-    unreachable = select(sources.c.id).where(sources.c.error.is_not(None))
-    return entries.c.last_seen_at.is_not(None) | entries.c.source_id.in_(unreachable)
-
-
 def follow_moves(home: Home) -> None:
     # A source whose first scan was killed has entries, but no time of listing.
     seen_at = func.coalesce(datasets.c.last_seen_at, sources.c.listed_at, 0.0)
-    lost = select(datasets, seen_at.label("seen_at")).join_from(datasets, sources)
-    lost = lost.where(_is_lost(datasets), datasets.c.sample_member_id + 0 > 0, HAS_WORDS)
+    query = select(datasets, seen_at.label("seen_at")).join_from(datasets, sources)
+    query = query.where(is_lost(datasets), datasets.c.sample_member_id + 0 > 0, HAS_WORDS)
     with home.read() as connection:
-        found = [
-            (old, _copies(connection, old), _lookalikes(connection, old))
-            for old in connection.execute(lost).all()
-        ]
-    claims = [copy.id for _, copies, _ in found for copy in copies]
-    for old, copies, lookalikes in found:
-        # A copy that was there before is a backup, or the original. A source that is out of reach
-        # may come back.
-        is_only = len(copies) == 1 and claims.count(copies[0].id) == 1
-        is_sure = (
-            is_only and old.last_seen_at is not None and copies[0].first_seen_at > old.last_seen_at
-        )
-        offers = dict.fromkeys([copy.id for copy in copies], _SAME_CONTENT) or dict.fromkeys(
-            lookalikes, _SAME_COLUMNS
-        )
-        if not offers:
+        lost = connection.execute(query).all()
+        if not lost:
+            return
+        copies = copies_of(connection, lost)
+        lookalikes = lookalikes_of(connection, [old for old in lost if not copies[old.id]])
+        offered = set(connection.execute(select(*move_offers.c["old_id", "new_id", "reason"])))
+    claims = Counter(copy.id for copy in chain.from_iterable(copies.values()))
+    for old in lost:
+        found = copies[old.id] or lookalikes[old.id]
+        reason = _SAME_CONTENT if copies[old.id] else _SAME_COLUMNS
+        offers = [(old.id, new.id, reason) for new in found[:MOST_OFFERS]]
+        is_sure = _is_sure(old, copies[old.id], claims)
+        if not is_sure and offered.issuperset(offers):
             continue
         with home.write() as connection:
-            if connection.execute(lost.where(datasets.c.id == old.id)).first() is None:
+            if connection.execute(query.where(datasets.c.id == old.id)).first() is None:
                 continue
             declined = select(move_offers.c.new_id).filter_by(old_id=old.id, declined=True)
-            if is_sure and copies[0].id not in connection.scalars(declined).all():
-                _move(connection, old, copies[0].id)
+            if is_sure and found[0].id not in connection.scalars(declined).all():
+                _move(connection, old, found[0].id)
             else:
-                rows = [
-                    {"old_id": old.id, "new_id": key, "reason": why} for key, why in offers.items()
-                ]
-                put_rows(connection, move_offers, rows[:_MOST_OFFERS])
+                rows = [{"old_id": key, "new_id": new, "reason": why} for key, new, why in offers]
+                put_rows(connection, move_offers, rows)
 
 
-def _copies(connection: Connection, old: Row[Any]) -> list[Row[Any]]:
-    """The entries that hold most of what was read of it.
+def _is_sure(old: Row[Any], copies: list[Candidate], claims: Counter[int]) -> bool:
+    """A copy that was there before is a backup, or the original.
 
-    Of a large cluster few members are read, so one will do.
+    A source that is out of reach may come back.
     """
-    read = (
-        select(contents.c.checksum)
-        .join_from(members, contents)
-        .where(is_wanted, members.c.dataset_id == old.id)
-    )
-    checksums = list(connection.scalars(read))
-    distinct = set(checksums) - {None}
-    least = len(distinct) // 2 + 1 if len(checksums) == old.members else 1
-    query = (
-        select(*datasets.c["id", "first_seen_at"])
-        .select_from(contents.join(members).join(datasets))
-        .where(
-            among(connection, contents.c.checksum, distinct),
-            datasets.c.state == "live",
-            ~_is_lost(datasets),
-        )
-        .group_by(*datasets.c["id", "first_seen_at"])
-        .having(func.count(contents.c.checksum.distinct()) >= least)
-    )
-    return list(connection.execute(query.order_by(datasets.c.id.desc())))
-
-
-def _lookalikes(connection: Connection, old: Row[Any]) -> list[int]:
-    """It may have been changed as well as moved."""
-    own = connection.execute(
-        select(*readings.c["width", "columns"]).filter_by(member_id=old.sample_member_id)
-    ).one()
-    query = (
-        select(datasets.c.id, datasets.c.name, readings.c["columns"])
-        .join_from(datasets, readings, readings.c.member_id == datasets.c.sample_member_id)
-        .where(datasets.c.state == "live", ~_is_lost(datasets))
-        .where(datasets.c.first_seen_at > old.seen_at, readings.c.width == own.width)
-        .order_by(datasets.c.name != old.name, datasets.c.id)
-    )
-    return [
-        row.id
-        for row in connection.execute(query.limit(1000))
-        if _names(row.columns) == _names(own.columns)
-    ]
-
-
-def _names(columns: list[dict[str, Any]]) -> set[str]:
-    return {column["name"] for column in columns}
+    if len(copies) != 1 or claims[copies[0].id] != 1 or old.last_seen_at is None:
+        return False
+    return bool(copies[0].first_seen_at > old.last_seen_at)
 
 
 def _move(connection: Connection, old: Row[Any], new_id: int) -> None:
@@ -186,7 +139,7 @@ def offers_about(connection: Connection, dataset_ids: Collection[int] | None = N
         .where(
             is_about, ~move_offers.c.declined, old.c.successor_id.is_(None), new.c.state == "live"
         )
-        .where(_is_lost(old) | (old.c.state != "live"))
+        .where(is_lost(old) | (old.c.state != "live"))
         .order_by(old.c.path, new.c.path)
     )
     return [
@@ -206,8 +159,8 @@ def accept_move(home: Home, old: str | int, new: str | int, *, viewer: Viewer) -
     with home.write() as connection:
         lost, heir = find(connection, old, removed=True).dataset, find(connection, new).dataset
         refuse_superseded(connection, lost)
-        is_lost = connection.scalar(select(_is_lost(datasets)).where(datasets.c.id == lost.id))
-        if lost.state == "live" and not is_lost and lost.storage != "registered":
+        has_vanished = connection.scalar(select(is_lost(datasets)).where(datasets.c.id == lost.id))
+        if lost.state == "live" and not has_vanished and lost.storage != "registered":
             raise InputError(f"{lost.path} is still there. If it was moved, scan its source first.")
         if heir.state != "live" or heir.last_seen_at is not None or heir.id == lost.id:
             raise InputError(
