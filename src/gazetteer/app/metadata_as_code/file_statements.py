@@ -110,8 +110,11 @@ class FileStatements:
     def _team_name(self, given: str) -> str:
         """A team keeps the spelling that it was first given."""
         name = checked_team_name(given)
-        stored = team_named(self._connection, name)
-        return self._teams.setdefault(caseless(name), stored.name if stored else name)
+        key = caseless(name)
+        if key not in self._teams:
+            stored = team_named(self._connection, name)
+            self._teams[key] = stored.name if stored else name
+        return self._teams[key]
 
     def _team(self, file: MetadataFile, entry: TeamEntry) -> None:
         team = tidy_definition(TeamDefinition(**entry.model_dump()))

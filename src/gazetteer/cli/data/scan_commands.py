@@ -85,11 +85,16 @@ def scan(
     if list_only:
         # Polars' allocator would keep what each block of files has freed. It reads this on import.
         os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:20,muzzy_decay_ms:0")
+    home = open_home()
+    if locations and not list_only:
+        from gazetteer.core.workers.sandbox import warm_up
+
+        warm_up(home.executor(), "gazetteer.data.profiling.profiler")
     from gazetteer.data.scan.run_scan import scan
 
     with shown_progress() as progress:
         result = scan(
-            open_home(),
+            home,
             locations or (),
             list_only=list_only,
             excludes=excludes or (),

@@ -45,8 +45,9 @@ if TYPE_CHECKING:
 LOCK_WAIT_SECONDS = 120
 _POSTGRES_WRITE_LOCK = 0x67617A
 _VALUE: ColumnElement[Any] = literal_column("value")
-# One statement for many rows halves SQLite's cost per row.
-_ROWS_PER_STATEMENT = 50
+#: One statement for many rows halves SQLite's cost per row. Each statement also journals the pages
+#: that it changes, so a large batch takes long ones. There are few lengths, as each is compiled.
+_ROWS_PER_STATEMENT = (500, 50)
 #: SQLite cannot reverse a text, so it indexes the pieces between these distances from the end, in
 #: bytes. Each piece adds to the cost of a row.
 _ENDING_PIECES = (*range(11), 12, 14, 16, 19, 24, 32)
@@ -178,12 +179,15 @@ class _Sqlite(OwnDialect):
         values: list[Any] = [None] * (frame.height * frame.width)
         for place, column in enumerate(frame):
             values[place :: frame.width] = column.to_list()
-        step = _ROWS_PER_STATEMENT * frame.width
-        whole = len(values) - len(values) % step
-        if whole:
-            groups = [tuple(values[start : start + step]) for start in range(0, whole, step)]
-            connection.exec_driver_sql(statement(_ROWS_PER_STATEMENT), groups)
-        rest = values[whole:]
+        done = 0
+        for rows in _ROWS_PER_STATEMENT:
+            step = rows * frame.width
+            starts = range(done, len(values) - step + 1, step)
+            if starts:
+                groups = [tuple(values[start : start + step]) for start in starts]
+                connection.exec_driver_sql(statement(rows), groups)
+                done += step * len(groups)
+        rest = values[done:]
         if rest:
             connection.exec_driver_sql(statement(len(rest) // frame.width), tuple(rest))
 
