@@ -43,10 +43,11 @@ def copies_of(connection: Connection, lost: Sequence[Row[Any]]) -> dict[int, lis
     checksums: dict[int, list[int | None]] = {old.id: [] for old in lost}
     for key, checksum in connection.execute(read.where(is_wanted, theirs)):
         checksums[key].append(checksum)
-    holders = _holders(connection, set().union(*checksums.values()))
+    known = {key: {one for one in own if one is not None} for key, own in checksums.items()}
+    holders = _holders(connection, set().union(*known.values()))
     copies = {}
     for old in lost:
-        distinct = set(checksums[old.id]) - {None}
+        distinct = known[old.id]
         least = len(distinct) // 2 + 1 if len(checksums[old.id]) == old.members else 1
         shared: Counter[Candidate] = Counter()
         for checksum in distinct:
@@ -55,10 +56,8 @@ def copies_of(connection: Connection, lost: Sequence[Row[Any]]) -> dict[int, lis
     return copies
 
 
-def _holders(
-    connection: Connection, checksums: set[int | None]
-) -> dict[int | None, set[Candidate]]:
-    wanted = among(connection, contents.c.checksum, checksums - {None})
+def _holders(connection: Connection, checksums: set[int]) -> dict[int, set[Candidate]]:
+    wanted = among(connection, contents.c.checksum, checksums)
     query = select(contents.c.checksum, *_CANDIDATE).select_from(
         contents.join(members).join(datasets)
     )
