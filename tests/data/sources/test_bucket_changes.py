@@ -101,6 +101,14 @@ def test_each_format_of_inventory_equals_a_listing_and_a_bad_one_changes_nothing
     for said, fault in faults.items():
         report(aws, "CSV", 4, **fault)
         assert said in scanned(lake, aws).error
+    report(aws, "CSV", 4)
+    for said, content in {
+        "it is empty": b"",
+        "names 8 fields, but line 2 has 1": gzip.compress(b"\nevents;a.csv;12"),
+        "line 1 gives '1,200' as a size": gzip.compress(b'events,a.csv,,,,"1,200",,'),
+    }.items():
+        aws.s3.put_object(Bucket="reports", Key="events/daily/data/4", Body=content)
+        assert said in scanned(lake, aws).error
     assert catalog_of(lake.home) == listed
 
 

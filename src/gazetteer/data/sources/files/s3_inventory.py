@@ -55,6 +55,7 @@ def newest_report(place: SourceAddress) -> InventoryReport:
             manifest = json.loads(store.cat_file(path))
             bucket, format = manifest["sourceBucket"], manifest["fileFormat"].lower()
             keys, schema = [file["key"] for file in manifest["files"]], manifest["fileSchema"]
+            named = {_FIELDS.get(word, word) for word in re.findall(r"\w+", schema)}
             started_at = int(manifest["creationTimestamp"]) / 1000
         except (ValueError, LookupError, TypeError, AttributeError):
             raise InputError(f"s3://{path} is no manifest of S3 Inventory.") from None
@@ -62,7 +63,6 @@ def newest_report(place: SourceAddress) -> InventoryReport:
             raise InputError(f"it is of the bucket {bucket}.")
         if format not in ("csv", "parquet", "orc"):
             raise InputError(f"its format is {format}, and not CSV, Parquet or ORC.")
-        named = {_FIELDS.get(word, word) for word in re.findall(r"\w+", schema)}
         if not {"key", "size", "last_modified_date"} <= named:
             raise InputError("it must include the optional fields Size and Last modified.")
     holder = path.partition("/")[0]
@@ -88,6 +88,9 @@ def list_parts(place: SourceAddress, parts: list[ReportPart], *_: str) -> Listin
         with explained(f"Cannot read the inventory's file s3://{part.path}"):
             store, path = open_store(place, f"s3://{part.path}")
             with store.open(path, "rb") as file:
+                # gzip would take it for a file without rows, and all its objects for deleted.
+                if not file.size:
+                    raise InputError("it is empty.")
                 rows = _csv_rows(file, part) if part.format == "csv" else _typed_rows(file, part)
                 for row in rows:
                     if row.get("is_latest") is not False and not row.get("is_delete_marker"):
@@ -107,8 +110,16 @@ def _object(row: dict[str, Any]) -> S3Object:
 def _csv_rows(file: IO[bytes], part: ReportPart) -> Iterator[dict[str, Any]]:
     names = [_FIELDS.get(name.strip(), "") for name in part.schema.split(",")]
     with gzip.open(file, "rt", encoding="utf-8", newline="") as text:
-        for cells in filter(None, csv.reader(text)):
+        lines = csv.reader(text)
+        for cells in filter(None, lines):
+            if len(cells) != len(names):
+                raise InputError(
+                    f"the manifest names {len(names)} fields, "
+                    f"but line {lines.line_num} has {len(cells)}."
+                )
             row: dict[str, Any] = dict(zip(names, cells, strict=True))
+            if row["size"] and not row["size"].isdecimal():
+                raise InputError(f"line {lines.line_num} gives '{row['size']}' as a size.")
             row["key"] = unquote_plus(row["key"])
             row["is_latest"] = row.get("is_latest", "").lower() != "false"
             row["is_delete_marker"] = row.get("is_delete_marker", "").lower() == "true"
