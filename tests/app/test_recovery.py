@@ -2,6 +2,7 @@ import json
 import resource
 import secrets
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -88,6 +89,22 @@ def test_nothing_is_overwritten_by_accident(home, backup, cli, tmp_path):
     assert (names(home.path), articles(cli)) == (["ada"], (300, 300))
     cli.json("restore", previous, "--force")
     assert names(home.path) == ["ada", "later"]
+
+
+def test_a_backup_replaces_a_home_whose_pages_have_another_size(backup, other):
+    with Home(other.path) as older:
+        add_user(older, "grace", None)
+    with closing(sqlite3.connect(other.path / DATABASE_FILE)) as database:
+        database.executescript(
+            "PRAGMA journal_mode = DELETE; PRAGMA page_size = 4096; VACUUM;"
+            "PRAGMA journal_mode = WAL"
+        )
+    previous = other.json("restore", backup, "--force")["previous"]
+    assert (names(other.path), articles(other)) == (["ada"], (300, 300))
+    newer = other.path.with_name("newer")
+    assert names(newer) == []
+    restore_database(Path(previous), newer, replace=True)
+    assert names(newer) == ["grace"]
 
 
 def test_a_backup_is_one_moment_though_work_goes_on(home, tmp_path):

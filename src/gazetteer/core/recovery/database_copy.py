@@ -5,7 +5,9 @@ copy.
 import sqlite3
 import warnings
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import (
@@ -75,6 +77,22 @@ def _reflected(connection: Connection) -> MetaData:
         warnings.filterwarnings("ignore", "Skipped unsupported reflection of expression-based")
         found.reflect(connection, only=table_names(connection))
     return found
+
+
+def fit_pages(file: Path, target: Database) -> None:
+    """Rewrites an SQLite file with pages of the size that the target has, and cannot change."""
+    if not target.file:
+        return
+    with target.read() as connection:
+        size = connection.exec_driver_sql("PRAGMA page_size").scalar()
+        has_log = connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+    rewrite = f"PRAGMA journal_mode = DELETE; PRAGMA page_size = {size}; VACUUM"
+    try:
+        with closing(sqlite3.connect(file)) as own:
+            if has_log and own.execute("PRAGMA page_size").fetchone() != (size,):
+                own.executescript(rewrite)
+    except sqlite3.Error as error:
+        raise StorageError(f"Cannot prepare the backup's database: {error}.") from error
 
 
 def _copy_pages(reading: Connection, target: Database, progress: Progress) -> dict[str, int]:

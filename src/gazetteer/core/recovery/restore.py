@@ -28,7 +28,7 @@ from gazetteer.core.recovery.backup import (
     RECORD,
     Manifest,
 )
-from gazetteer.core.recovery.database_copy import copy_database
+from gazetteer.core.recovery.database_copy import copy_database, fit_pages
 from gazetteer.core.recovery.in_use_check import refuse_if_occupied
 from gazetteer.core.recovery.marker_files import RESTORE_MARK, SNAPSHOTS, mark_database
 from gazetteer.core.recovery.scratch import scratch_folder
@@ -83,6 +83,7 @@ def restore_database(
             if is_damaged
             else _save_present(home, target, is_resumed, progress)
         )
+        fit_pages(scratch / DATABASE_FILE, target)
         write_private(home / RESTORE_MARK, str(file.resolve()).encode(errors="replace").decode())
         with closing(Database(scratch / DATABASE_FILE)) as source:
             copy_database(source, target, progress)
