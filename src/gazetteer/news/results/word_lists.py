@@ -150,7 +150,7 @@ def _set_phrases(headlines: Iterable[str], groups: list[WordGroup]) -> list[Word
     for group in groups:
         first_form |= dict.fromkeys(group.forms, group.forms[0])
     pieces = _PIECES.findall("\n".join(sorted(headlines)))
-    key_of = {piece: _key(piece.rstrip(" -"), first_form) for piece in set(pieces)}
+    key_of = {piece: _key(piece, first_form) for piece in set(pieces)}
     keys = [key_of[piece] for piece in pieces]
     places = _repeated_runs(keys)
     uses = Counter({members: len(starts) for members, starts in places.items()})
@@ -183,12 +183,19 @@ def _repeated_runs(keys: list[str]) -> dict[tuple[str, ...], list[int]]:
     return repeated
 
 
-def _key(word: str, first_form: Mapping[str, str]) -> str:
+def _key(piece: str, first_form: Mapping[str, str]) -> str:
     """Empty for what no phrase can hold."""
+    spelled, folded, as_link = _readings(piece)
+    return first_form.get(spelled) or first_form.get(folded) or as_link
+
+
+@lru_cache(maxsize=50_000)
+def _readings(piece: str) -> tuple[str, str, str]:
+    """Its word with umlauts spelled out; folded; and as a link, if it may be one."""
+    word = piece.rstrip(" -")
     folded = fold(word)
-    listed = first_form.get(folded if word.isascii() else fold(spell_out(word)))
     is_link = word.isalnum() and len(word) <= _LONGEST_LINK
-    return listed or first_form.get(folded) or (folded if is_link else "")
+    return folded if word.isascii() else fold(spell_out(word)), folded, folded if is_link else ""
 
 
 def _is_set(members: tuple[str, ...], uses: Counter[tuple[str, ...]], listed: set[str]) -> bool:

@@ -43,7 +43,7 @@ class HasTerm:
         if not (among and self.cost(segment, len(among))):
             return RowSet(segment.size)
         rows = self.terms.entries(segment, self.fields, among).rows
-        return merged_runs(segment.size, rows, len(self.terms.numbers))
+        return merged_runs(among, rows, len(self.terms.numbers))
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +138,7 @@ class OneOf:
         return sum(part.cost(segment, rows) for part in self.parts)
 
     def rows(self, segment: Segment, among: RowSet) -> RowSet:
-        return union(segment.size, [part.rows(segment, among) for part in self.parts])
+        return union(among, [part.rows(segment, among) for part in self.parts])
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,11 +36,7 @@ class RowSet:
 
     @cached_property
     def mask(self) -> Array:
-        if self.is_mask:
-            return self._members
-        mask = np.zeros(self.size, bool)
-        mask[self._members] = True
-        return mask
+        return self._members if self.is_mask else _mask(self.size, self._members)
 
     def holds(self, rows: Array) -> Array:
         self._sought += len(rows)
@@ -74,17 +70,23 @@ class RowSet:
         return RowSet(self.size, ~self.mask)
 
 
-def union(size: int, parts: list[RowSet]) -> RowSet:
+def union(among: RowSet, parts: list[RowSet]) -> RowSet:
+    """Each is a part of `among`."""
     filled = [part for part in parts if part]
     if len(filled) < 2:
-        return filled[0] if filled else RowSet(size)
+        return filled[0] if filled else RowSet(among.size)
+    if any(len(part) == len(among) for part in filled):
+        return among
     if any(part.is_mask for part in filled):
-        return RowSet(size, np.logical_or.reduce([part.mask for part in filled]))
-    return merged_runs(size, np.concatenate([part.numbers for part in filled]), len(filled))
+        return RowSet(among.size, np.logical_or.reduce([part.mask for part in filled]))
+    return merged_runs(among, np.concatenate([part.numbers for part in filled]), len(filled))
 
 
-def merged_runs(size: int, rows: Array, runs: int) -> RowSet:
-    """`rows` is this many rising runs, in which rows may repeat."""
+def merged_runs(among: RowSet, rows: Array, runs: int) -> RowSet:
+    """`rows` is this many rising runs of rows of `among`, which may repeat."""
+    size = among.size
+    if runs > 1 and not among.is_mask and len(rows) > max(len(among) / 2, _WORTH_A_MASK * size):
+        return among.where(_mask(size, rows).take(among.numbers))
     if runs <= _FEW_RUNS:
         # This kind of sort only merges what is in order already.
         rising = np.sort(rows, kind="stable") if runs > 1 else rows
@@ -92,6 +94,10 @@ def merged_runs(size: int, rows: Array, runs: int) -> RowSet:
         return RowSet(size, rising if is_new.all() else rising[is_new])
     if len(rows) < _WORTH_SORTING * size:
         return RowSet(size, distinct(rows.astype(np.uint32)).astype(np.int64))
+    return RowSet(size, np.flatnonzero(_mask(size, rows)))
+
+
+def _mask(size: int, rows: Array) -> Array:
     mask = np.zeros(size, bool)
     mask[rows] = True
-    return RowSet(size, np.flatnonzero(mask))
+    return mask
