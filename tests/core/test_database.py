@@ -10,7 +10,7 @@ from sqlalchemy import Boolean, Column, LargeBinary, MetaData, Table, Text, sele
 import gazetteer
 from gazetteer.core.db.core_tables import Id, metadata
 from gazetteer.core.db.database import among, get_fact, set_fact
-from gazetteer.core.db.dataframes import insert_frame, read_frame
+from gazetteer.core.db.dataframes import insert_frame, read_batch_frame, read_frame
 from gazetteer.core.errors import StorageError
 from gazetteer.core.home import DATABASE_FILE, Home
 
@@ -33,7 +33,7 @@ def test_frames_keep_every_value(home):
     frame = pl.DataFrame(
         {
             "id": range(2**62, 2**62 + 120),
-            "text": ["", None, 'a,"b"\n\\.', "\\N", "é?%s", "NULL"] * 20,
+            "text": ["", None, 'a,"b"\n\\.', "\\N", "é?%s\U0001f600\x01", '["NULL", 1]'] * 20,
             "raw": [b"", None, b"\0\xff"] * 40,
             "flag": [True, False, None] * 40,
         }
@@ -50,6 +50,12 @@ def test_frames_keep_every_value(home):
             read_frame(connection, select(table).where(among(connection, table.c.text, []))).schema
             == frame.schema
         )
+        short = select(*table.c["id", "text", "flag"])
+        assert read_batch_frame(connection, short).sort("id").equals(frame.drop("raw"))
+        for few in (frame[:0], frame[1:2]):
+            theirs = short.where(among(connection, table.c.id, few["id"].to_list()))
+            found = read_batch_frame(connection, theirs)
+            assert (found.schema, found.rows()) == (few.drop("raw").schema, few.drop("raw").rows())
 
 
 def test_frames_add_to_what_is_there(home):

@@ -1,4 +1,3 @@
-import os
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,6 +8,7 @@ from gazetteer.cli.session import current, open_home
 from gazetteer.core.errors import InputError
 from gazetteer.core.text import formatting
 from gazetteer.core.text.terminal import table
+from gazetteer.core.workers.allocators import release_freed_memory
 
 if TYPE_CHECKING:
     from gazetteer.data.scan.dry_run import ScanPlan
@@ -83,8 +83,7 @@ def scan(
         emit(plan, lambda: _describe_plan(plan))
         return
     if list_only:
-        # Polars' allocator would keep what each block of files has freed. It reads this on import.
-        os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:20,muzzy_decay_ms:0")
+        release_freed_memory()
     home = open_home()
     if locations and not list_only:
         from gazetteer.core.workers.sandbox import warm_up

@@ -7,6 +7,7 @@ from gazetteer.cli.output import emit, shown_progress
 from gazetteer.cli.session import open_home
 from gazetteer.core.text.formatting import moment, plural
 from gazetteer.core.text.terminal import table
+from gazetteer.core.workers.allocators import keep_freed_memory
 
 if TYPE_CHECKING:
     from gazetteer.core.home import Home
@@ -38,6 +39,7 @@ def crawl(
 
     It can be stopped, and goes on where it was.
     """
+    keep_freed_memory()
     from gazetteer.news.run_crawl import crawl
 
     first_day = since and since + {4: "-01-01", 7: "-01"}.get(len(since), "")

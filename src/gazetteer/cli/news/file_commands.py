@@ -11,6 +11,7 @@ from gazetteer.cli.session import open_home
 from gazetteer.core.errors import InputError
 from gazetteer.core.text.formatting import moment, plural
 from gazetteer.core.text.terminal import table
+from gazetteer.core.workers.allocators import keep_freed_memory
 
 if TYPE_CHECKING:
     from gazetteer.news.io.importer import Imported
@@ -36,6 +37,7 @@ def import_articles(
     """Import articles: a `url`, and any of `published`, `title`, `language`, `outlet`
     and `text`.
     """
+    keep_freed_memory()
     from gazetteer.news.io.importer import import_files
 
     home = open_home()

@@ -3,7 +3,7 @@
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection, Select, Table, select
+from sqlalchemy import Connection, Integer, Select, Table, cast, select
 from sqlalchemy.sql import ColumnElement
 from sqlalchemy.types import TypeEngine
 
@@ -30,6 +30,28 @@ def read_frame(connection: Connection, query: Select[Any]) -> pl.DataFrame:
             for (name, column), values in zip(query.selected_columns.items(), columns, strict=True)
         ]
     )
+
+
+def read_batch_frame(connection: Connection, query: Select[Any]) -> pl.DataFrame:
+    """`read_frame` for integers, booleans and short texts, in no order and under 1 GB a column.
+
+    Each column comes as one JSON array. That makes no Python object for a value, so other threads
+    go on meanwhile.
+    """
+    rows, as_array = query.subquery(), dialect_of(connection).json_array
+    types = [_POLARS_TYPES[column.type.python_type] for column in rows.c]
+    sent = [
+        cast(column, Integer) if kind is pl.Boolean else column
+        for column, kind in zip(rows.c, types, strict=True)
+    ]
+    arrays = connection.execute(select(*map(as_array, sent))).one()
+    return pl.DataFrame(list(map(_decoded, query.selected_columns.keys(), arrays, types)))
+
+
+def _decoded(name: str, array: str | None, kind: type[pl.DataType]) -> pl.Series:
+    values = pl.List(pl.Int64 if kind is pl.Boolean else kind)
+    decoded = pl.Series(name, [array or "[]"]).str.json_decode(values)
+    return decoded.explode(empty_as_null=False).cast(kind)
 
 
 def _series(name: str, values: tuple[Any, ...], sql_type: TypeEngine[Any]) -> pl.Series:

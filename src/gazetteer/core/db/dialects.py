@@ -43,6 +43,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 LOCK_WAIT_SECONDS = 120
+#: How long SQLite's write-ahead log grows before it is copied into the database.
+_LOG_BYTES = 32 << 20
 _POSTGRES_WRITE_LOCK = 0x67617A
 _VALUE: ColumnElement[Any] = literal_column("value")
 #: One statement for many rows halves SQLite's cost per row. Each statement also journals the pages
@@ -91,6 +93,10 @@ class OwnDialect(ABC):
 
     @abstractmethod
     def json_text(self, column: ColumnElement[Any]) -> ColumnElement[str]: ...
+
+    @abstractmethod
+    def json_array(self, column: ColumnElement[Any]) -> ColumnElement[str]:
+        """An aggregate: the text of an array of every value. With no rows, it may be null."""
 
     @abstractmethod
     def insert_frame(
@@ -162,6 +168,9 @@ class _Sqlite(OwnDialect):
     def json_text(self, column: ColumnElement[Any]) -> ColumnElement[str]:
         # A bare JSON number is kept as a number, and a cast would round it.
         return type_coerce(column, Text)
+
+    def json_array(self, column: ColumnElement[Any]) -> ColumnElement[str]:
+        return func.json_group_array(column, type_=Text)
 
     def insert_frame(
         self,
@@ -256,6 +265,9 @@ class _Postgres(OwnDialect):
     def json_text(self, column: ColumnElement[Any]) -> ColumnElement[str]:
         return cast(column, Text)
 
+    def json_array(self, column: ColumnElement[Any]) -> ColumnElement[str]:
+        return cast(func.json_agg(column), Text)
+
     def insert_frame(
         self,
         connection: Connection,
@@ -347,9 +359,11 @@ def _sqlite_engine(file: Path) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
+        (page_bytes,) = connection.execute("PRAGMA page_size").fetchone()
         connection.executescript(
             "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768;"
-            "PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864;"
+            f"PRAGMA wal_autocheckpoint = {_LOG_BYTES // page_bytes};"
+            f"PRAGMA journal_size_limit = {2 * _LOG_BYTES};"
         )
 
     return engine

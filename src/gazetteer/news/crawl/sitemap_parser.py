@@ -165,9 +165,10 @@ def _read_sitemap(text: str, is_index: bool, max_entries: int) -> ParsedSitemap:
     A sitemap is flat, so it needs no tree. This is several times faster than one, and a fault in
     one entry cannot reach the next, as it does when an XML parser recovers.
     """
-    if "<!" in text:
+    # One character is found many times faster than a text that starts with "<".
+    if "!" in text and "<!" in text:
         text = _COMMENT_OR_CDATA.sub(lambda found: html.escape(found[1] or "", quote=False), text)
-    if "<image " in text or "<image>" in text:
+    if "image" in text and re.search("<image[ >]", text):
         text = _BARE_IMAGE.sub("", text)
     first = _FIRST_ENTRY.search(text)
     if first and not first[2].islower():

@@ -39,11 +39,8 @@ def add_words(articles: pl.DataFrame) -> pl.DataFrame:
     """From `path`, `headline`, `unlabelled` and `language`: `words` to count (a list), `has_slug`,
     and `title_tokens`, `url_tokens`, `umlauts`, `accented` and `unaccented` for the index.
     """
-    cleaned = _without_ids(articles["path"])
-    frame = articles.with_columns(
-        url_tokens=spaced_tokens(spaced_words(cleaned)),
-        _slug=_countable(spaced_words(_slugs(cleaned))),
-    )
+    in_path, in_slug = _path_and_slug_words(_without_ids(articles["path"]))
+    frame = articles.with_columns(url_tokens=spaced_tokens(in_path), _slug=_countable(in_slug))
     frame = frame.with_columns(
         has_slug=pl.col("_slug").str.contains(r"[^ 0-9]{2}")
         & ~pl.col("_slug").str.contains(_NO_SLUG)
@@ -133,17 +130,24 @@ def _without_ids(paths: pl.Series) -> pl.Series:
     )
 
 
-def _slugs(paths: pl.Series) -> pl.Series:
-    """The last segment with several words, or else the very last. The others name sections."""
+def _path_and_slug_words(paths: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """A slug is the last segment with several words, or else the very last.
+
+    The others name sections. The last is most of a path, so it is split only once.
+    """
     segments = paths.str.split("/")
-    slugs = segments.list.last()
-    places = (~slugs.str.contains(_TWO_WORDS)).arg_true()
+    last = segments.list.last()
+    in_last = spaced_words(last)
+    in_others = spaced_words(paths.str.strip_suffix(last))
+    places = (~last.str.contains(_TWO_WORDS)).arg_true()
     earlier = (
         segments.gather(places)
         .list.filter(pl.element().str.contains(f"{_TWO_WORDS}.*{_TWO_WORDS}"))
         .list.last()
     )
-    return slugs.scatter(places, earlier.fill_null(slugs.gather(places)))
+    in_earlier = spaced_words(earlier).fill_null(in_last.gather(places))
+    in_path = (in_others + " " + in_last).str.strip_chars(" ")
+    return in_path, in_last.clone().scatter(places, in_earlier)
 
 
 def _countable(spaced: pl.Series) -> pl.Series:

@@ -7,7 +7,7 @@ from sqlalchemy import BigInteger, Connection, select, type_coerce
 from sqlalchemy.sql import ColumnElement
 
 from gazetteer.core.db.database import among
-from gazetteer.core.db.dataframes import looked_up, read_frame
+from gazetteer.core.db.dataframes import looked_up, read_batch_frame, read_frame
 from gazetteer.news.dates import stamps
 from gazetteer.news.db_schema import (
     article_keywords,
@@ -120,7 +120,7 @@ def read_headlines(
         articles.c.outlet_id.label("outlet"),
         type_coerce(PUBLISHED, BigInteger).label("stamp"),
     )
-    frame = read_frame(connection, select(*columns, *more).where(condition))
+    frame = read_batch_frame(connection, select(*columns, *more).where(condition))
     to_utc = pl.when(_ZONE == stamps.DAY_ONLY).then(43_200).when(_ZONE == stamps.NO_ZONE).then(0)
     headlines = _headlines(connection, frame)
     return frame.with_columns(
