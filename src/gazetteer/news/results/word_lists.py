@@ -12,6 +12,7 @@ from gazetteer.core.db.database import among
 from gazetteer.core.query.tree import Node, any_of
 from gazetteer.core.text.word_forms import lemmas_of, stem_of
 from gazetteer.core.text.word_rules import fold
+from gazetteer.core.workers.prefetch import map_ahead
 from gazetteer.news.db_schema import articles
 from gazetteer.news.headlines.word_matching import spell_out
 from gazetteer.news.index.article_lookup import slug
@@ -27,6 +28,7 @@ _SAMPLE, _LEAST_HEADLINES = 1000, 3
 _SET, _ABSORBED = 0.5, 2 / 3
 _LONGEST_PHRASE, _LONGEST_LINK = 4, 4
 _SHORTEST_STEM = 4
+_READERS, _MANY_MATCHES = 4, 20_000
 #: A word with the space or hyphen that joins it to the next, or else what stands between two words.
 _PIECES = regex.compile(r"[\p{L}\p{N}\p{M}]+[ -]?|[^\p{L}\p{N}\p{M}]+")
 
@@ -84,7 +86,7 @@ def _word_list(selection: Selection, size: int) -> list[WordCount]:
 def grouped(selection: Selection, ranked: Iterable[str]) -> list[WordGroup]:
     """Takes counted words, the commonest first. The phrases come last."""
     groups = _merged(spell(selection, ranked), selection.main_languages)
-    return groups + _set_phrases(_sampled_headlines(selection), groups)
+    return groups + _set_phrases(sampled_headlines(selection), groups)
 
 
 def group_counts(
@@ -135,11 +137,23 @@ def _merge_keys(spelling: str, languages: tuple[str, ...]) -> tuple[list[str], l
     return lemmas or stems, lemmas + stems
 
 
-def _sampled_headlines(selection: Selection) -> set[str]:
-    theirs = selection.sample(_SAMPLE)
-    with selection.home.read() as connection:
-        query = select(*articles.c["title", "path"]).where(among(connection, articles.c.id, theirs))
-        return {title or slug(path) for title, path in connection.execute(query).all()}
+def sampled_headlines(selection: Selection) -> set[str]:
+    """Those in which a list's phrases are sought."""
+
+    def read(ids: list[int]) -> set[str]:
+        with selection.home.read() as connection:
+            theirs = among(connection, articles.c.id, ids)
+            query = select(*articles.c["title", "path"]).where(theirs)
+            return {title or slug(path) for title, path in connection.execute(query).all()}
+
+    def read_all() -> set[str]:
+        ids = selection.sample(_SAMPLE)
+        # In a large home each lies on a page of its own, and a disk fetches several at once.
+        readers = _READERS if selection.total > _MANY_MATCHES else 1
+        shares = (ids[first::readers] for first in range(readers))
+        return set[str]().union(*map_ahead(read, shares, readers))
+
+    return selection.remembered("sampled headlines", read_all)
 
 
 def _set_phrases(headlines: Iterable[str], groups: list[WordGroup]) -> list[WordGroup]:

@@ -20,7 +20,7 @@ from gazetteer.news.results.timeline import BY_DAY, Timeline, timeline_of
 from gazetteer.news.results.view_declaration import By, Limit, NewsView
 from gazetteer.news.results.view_result import check_page
 from gazetteer.news.results.word_counts import WordCount
-from gazetteer.news.results.word_lists import candidate_counts, word_list
+from gazetteer.news.results.word_lists import candidate_counts, sampled_headlines, word_list
 from gazetteer.news.search.controls import Search, Unit, as_search
 from gazetteer.news.search.execute import select
 from gazetteer.news.search.periods import Periods
@@ -53,9 +53,12 @@ def trend_of(
     periods: Periods | None = None,
 ) -> Trend:
     check_page(words)
-    # This keeps the cores busy by itself, and the rest of the list takes longest, so it goes first.
-    candidate_counts(selection, words)
     with ThreadPoolExecutor(2) as beside:
+        if words and selection.total:
+            # These may wait for the disk, while counting the words keeps the cores busy.
+            sampling = beside.submit(copy_context().run, sampled_headlines, selection)
+            candidate_counts(selection, words)
+            sampling.result()
         top = beside.submit(copy_context().run, word_list, selection, words)
         report = beside.submit(copy_context().run, match_report, selection, search)
         counted = selection.searcher.aggregate(
