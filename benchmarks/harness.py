@@ -202,9 +202,9 @@ def _children_cpu() -> float:
 
 
 def _environment(settings: dict[str, object]) -> dict[str, str]:
-    outside = {
-        name: value for name, value in os.environ.items() if not name.startswith("GAZETTEER_")
-    }
+    # Polars sets the second on import, which a user's shell would not have.
+    ours = ("GAZETTEER_", "_RJEM_MALLOC_CONF")
+    outside = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     return outside | {f"GAZETTEER_{name.upper()}": str(value) for name, value in settings.items()}
 
 

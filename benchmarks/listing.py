@@ -71,10 +71,13 @@ _MIX: list[tuple[Callable[[random.Random], Iterator[str]], float, int]] = [
 
 def mixed_paths(files: int) -> tuple[list[str], int]:
     """The paths, and how many datasets they are."""
-    chance, paths, datasets = random.Random(1), [], 0
+    chance, paths, datasets, folders = random.Random(1), [], 0, set()
     for table, share, size in _MIX:
         for _ in range(round(files * share / size)):
             folder = f"{chance.choice(('sales', 'web', 'finance', 'ops'))}/{_word(chance)}"
+            while folder in folders:
+                folder += "s"
+            folders.add(folder)
             paths += (f"{folder}/{path}" for path in islice(table(chance), size))
             datasets += size if table is _loose else 1
     return paths, datasets

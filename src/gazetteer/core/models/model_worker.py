@@ -1,6 +1,7 @@
 """Runs models in a process of their own, at low priority, so that they slow no crawl or query."""
 
 import os
+import threading
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -59,5 +60,9 @@ def _prepare_process() -> None:
     os.environ["TRANSFORMERS_VERBOSITY"] = "error"
     # Threads that spin while they wait would take the cores from other work.
     os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+    from tqdm import tqdm
+
+    # Its own lock is a semaphore, of which Python warns when the worker is stopped.
+    tqdm.set_lock(threading.RLock())
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
