@@ -3,7 +3,6 @@ from gazetteer.cli.output import emit, shown_progress
 from gazetteer.cli.session import open_home
 from gazetteer.core.access.viewer import OWNER
 from gazetteer.core.text.terminal import table
-from gazetteer.core.workers.allocators import keep_freed_memory
 
 
 @app.command()
@@ -45,7 +44,6 @@ def status() -> None:
 @app.command()
 def reindex() -> None:
     """Rebuild the search index from the database. Searches go on meanwhile."""
-    keep_freed_memory()
     from gazetteer.app.status import reindex
 
     with shown_progress() as progress:

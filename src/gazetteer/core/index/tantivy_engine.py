@@ -141,17 +141,11 @@ def _cuts_a_tie(asked: Aggregation, answer: Mapping[str, Any], kept: list[Bucket
 class TantivyWriter:
     def __init__(self, index: tantivy.Index, definition: IndexDefinition) -> None:
         self._translate = Translator(index.schema, definition.all_fields)
-        self._index, self._definition = index, definition
-        self._writer: tantivy.IndexWriter | None = None
-
-    def _started(self, threads: int = 1) -> tantivy.IndexWriter:
-        if self._writer is None:
-            self._writer = _take_writer(self._index, self._definition.segment_bytes, threads)
-        return self._writer
+        self._writer = _take_writer(index, definition.segment_bytes)
 
     def remove(self, query: Node) -> None:
         with explained():
-            self._started().delete_documents_by_query(self._translate(query))
+            self._writer.delete_documents_by_query(self._translate(query))
 
     def add(self, documents: "pl.DataFrame") -> None:
         import polars as pl
@@ -164,10 +158,8 @@ class TantivyWriter:
                 pl.col(name).is_null().cast(pl.Int64) * 2**bit for bit, name in enumerate(sparse)
             )
             groups = documents.with_columns(_gaps=gaps).partition_by("_gaps", include_key=False)
-        # Each thread leaves a segment of its own, so only a long build is worth a second one.
-        is_long = documents.height > self._definition.batch_size / 2
+        add_json = self._writer.add_json
         with explained():
-            add_json = self._started(2 if is_long else 1).add_json
             for group in groups:
                 present = group.select(column.name for column in group if not column.has_nulls())
                 for line in present.write_ndjson().split("\n")[:-1]:
@@ -175,20 +167,19 @@ class TantivyWriter:
 
     def commit(self) -> None:
         with explained():
-            self._started().commit()
+            self._writer.commit()
 
     def close(self) -> None:
-        if self._writer is not None:
-            with explained():
-                self._writer.wait_merging_threads()
+        with explained():
+            self._writer.wait_merging_threads()
 
 
-def _take_writer(index: tantivy.Index, heap_bytes: int, threads: int) -> tantivy.IndexWriter:
+def _take_writer(index: tantivy.Index, heap_bytes: int) -> tantivy.IndexWriter:
     # The lease is ours, but a killed holder's lock can outlast it by a moment.
     deadline = time.monotonic() + 10
     while True:
         try:
-            return index.writer(heap_bytes, threads)
+            return index.writer(heap_bytes, 1)
         except ValueError as error:
             if "LockBusy" not in str(error) or time.monotonic() > deadline:
                 raise
