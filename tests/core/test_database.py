@@ -33,7 +33,7 @@ def test_frames_keep_every_value(home):
     frame = pl.DataFrame(
         {
             "id": range(2**62, 2**62 + 120),
-            "text": ["", None, 'a,"b"\n\\.', "\\N", "é?%s\U0001f600\x01", '["NULL", 1]'] * 20,
+            "text": ["", None, 'a,"b"\n\\.', "\\N", "é?%s", "NULL", "\U0001f600\x01", "[1]"] * 15,
             "raw": [b"", None, b"\0\xff"] * 40,
             "flag": [True, False, None] * 40,
         }
