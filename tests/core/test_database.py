@@ -8,8 +8,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import Boolean, Column, LargeBinary, MetaData, Table, Text, select
 
 import gazetteer
-from gazetteer.core.db.core_tables import Id, metadata
-from gazetteer.core.db.database import among, get_fact, set_fact
+from gazetteer.core.db.core_tables import Id, OrderedText, metadata
+from gazetteer.core.db.database import among, begins_with, get_fact, set_fact
 from gazetteer.core.db.dataframes import insert_frame, read_batch_frame, read_frame
 from gazetteer.core.errors import StorageError
 from gazetteer.core.home import DATABASE_FILE, Home
@@ -69,6 +69,16 @@ def test_frames_add_to_what_is_there(home):
             ("b", 4),
             ("c", 2),
         ]
+
+
+def test_a_beginning_is_matched_to_the_letter(home):
+    paths = Table("paths", MetaData(), Column("path", OrderedText))
+    texts = ["/a", "/a_", "/a_/é", "/a_😀", "/A_b", "/ab", "/a`", "/b"]
+    with home.write() as connection:
+        paths.create(connection)
+        connection.execute(paths.insert(), [{"path": text} for text in texts])
+        found = connection.scalars(select(paths).where(begins_with(paths.c.path, "/a_")))
+        assert sorted(found) == ["/a_", "/a_/é", "/a_😀"]
 
 
 def test_a_read_is_one_snapshot_and_a_failed_write_leaves_nothing(home):

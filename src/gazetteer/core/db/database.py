@@ -161,6 +161,12 @@ def among(
     return column.in_(dialect_of(connection).select_values(list(values), column.type))
 
 
+def begins_with(column: ColumnElement[str], start: str) -> ColumnElement[bool]:
+    """In the same case, for an `OrderedText`, whose index then finds the rows."""
+    # PostgreSQL's grammar has no room for a collation within BETWEEN.
+    return (column >= start) & (column < f"{start}\U0010ffff")
+
+
 def ends_with(connection: Connection, column: Column[str], ending: str) -> ColumnElement[bool]:
     """In any case. The column must have an index of its endings."""
     return dialect_of(connection).ends_with(column, ending)

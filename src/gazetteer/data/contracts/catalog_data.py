@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select, true
 
-from gazetteer.core.db.database import among
+from gazetteer.core.db.database import among, begins_with
 from gazetteer.core.errors import GazetteerError, InputError, NotFoundError
 from gazetteer.core.home import Home
 from gazetteer.data.annotations.annotation_store import annotation_of
@@ -98,7 +98,7 @@ def _at(
     endings = ["", *endings, *(["/%", "#%"] if is_alone and server else [])]
     fixed = re.split(r"[*?\[]", location.rstrip("/"))[0]
     # An index finds the paths that start so. Only then are all tried, in any case or folder.
-    near = members.c.path.between(fixed, f"{fixed}\U0010ffff")
+    near = begins_with(members.c.path, fixed)
     for place, ending in product((near, true()), endings):
         query = select(members.c.dataset_id).join(datasets).where(place).distinct().limit(2)
         fitting = query.where(members.c.path.like(start + ending, "!"), datasets.c.state == "live")

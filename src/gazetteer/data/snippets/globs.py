@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
+from gazetteer.core.db.database import begins_with
 from gazetteer.data.db_schema.catalog_tables import datasets, skipped_files
 
 _MOST_NEIGHBOURS = 500
@@ -18,14 +19,11 @@ def glob_for(connection: Connection, cluster: Row[Any], member: str) -> str | No
     pattern = re.sub(r"\*\*+", "*", "*".join(map(glob.escape, fixed)))
     if not fnmatchcase(member, pattern):
         return None
-    start, end = fixed[0], fixed[0] + "\U0010ffff"
     entries = select(datasets.c.path).where(
-        datasets.c.path >= start, datasets.c.path < end, datasets.c.id != cluster.id
+        begins_with(datasets.c.path, fixed[0]), datasets.c.id != cluster.id
     )
     skipped = select(skipped_files.c.path).where(
-        skipped_files.c.source_id == cluster.source_id,
-        skipped_files.c.path >= start,
-        skipped_files.c.path < end,
+        skipped_files.c.source_id == cluster.source_id, begins_with(skipped_files.c.path, fixed[0])
     )
     for query in (entries.where(datasets.c.state != "removed"), skipped):
         others = connection.scalars(query.limit(_MOST_NEIGHBOURS)).all()

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from sqlalchemy import select
 
+from gazetteer.core.db.database import begins_with
 from gazetteer.core.errors import TooMuchError
 from gazetteer.core.home import Home
 from gazetteer.core.index.aggregations import MAX_BUCKETS, Top
@@ -162,9 +163,7 @@ class Vocabulary:
         return found
 
     def _words_starting(self, start: str) -> list[str]:
-        query = select(spellings.c.spelling).where(
-            spellings.c.word >= start, spellings.c.word < f"{start}\U0010ffff"
-        )
+        query = select(spellings.c.spelling).where(begins_with(spellings.c.word, start))
         with self._home.read() as connection:
             return list(connection.scalars(query.distinct()))
 

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 from sqlalchemy import Connection, select
 
-from gazetteer.core.db.database import among
+from gazetteer.core.db.database import among, begins_with
 from gazetteer.data.catalog.stored_paths import last_part
 from gazetteer.data.db_schema.catalog_tables import aliases, datasets, members, sources
 from gazetteer.data.formats.format_declaration import table_folders
@@ -122,10 +122,11 @@ class Files:
         glob = _GLOB.search(path)
         if not glob and _FILE_ENDING.search(path):
             return set()
-        start = path[: glob.start()] if glob else path
-        # "/" lies between these.
-        low, high = (start, f"{start}\U0010ffff") if glob else (f"{start}#", f"{start}0")
-        within = (datasets.c.path >= low) & (datasets.c.path < high)
+        if glob:
+            within = begins_with(datasets.c.path, path[: glob.start()])
+        else:
+            # "/" lies between these.
+            within = (datasets.c.path >= f"{path}#") & (datasets.c.path < f"{path}0")
         rows = self._connection.execute(
             select(datasets.c.id, datasets.c.path).where(within, _IS_FOUND)
         )
