@@ -1,5 +1,6 @@
 """The contract of the index, which every engine must keep."""
 
+import multiprocessing.connection
 import random
 import threading
 from collections import Counter
@@ -16,13 +17,14 @@ from gazetteer.core.db.core_tables import outbox
 from gazetteer.core.db.outbox import enqueue, lag
 from gazetteer.core.errors import StorageError
 from gazetteer.core.home import Home
+from gazetteer.core.index import stoppable_search
 from gazetteer.core.index.aggregations import Histogram, Intervals, Span, Top
 from gazetteer.core.index.engine_protocol import ByField, ByScore
 from gazetteer.core.index.index_definition import FieldKind
 from gazetteer.core.index.indexer import catch_up, index_version, open_index, rebuild
 from gazetteer.core.query import tree
 from gazetteer.core.query.proximity import match_row
-from gazetteer.core.time_limit import TimeUpError, time_is_up
+from gazetteer.core.time_limit import TimeUpError, countdown
 from tests.core.notes import NOTES, RANKED_NOTES, notes, write_notes
 from tests.core.random_queries import matches, random_query, random_word
 
@@ -99,16 +101,38 @@ def test_each_part_is_counted_among_the_matches(home, either):
 
 def test_a_search_ends_when_its_time_is_up(home, either):
     write_notes(home, [{"id": 1, "text": "fox"}])
-    index, event = open_index(home, either), threading.Event()
-    context = copy_context()
-    context.run(time_is_up.set, event)
+    index, context = open_index(home, either), copy_context()
+    context.run(countdown.set, lambda: 60)
     assert context.run(index.count, tree.Term("text", "fox")) == 1
-    event.set()
+    context.run(countdown.set, lambda: 0)
     with pytest.raises(TimeUpError):
         context.run(index.count, tree.Prefix("text", "f"))
     write_notes(home, [{"id": 2, "text": "fox"}])
     context.run(catch_up, home, either)
     assert open_index(home, either).count(tree.Prefix("text", "f")) == 2
+
+
+@pytest.mark.parametrize("home", ["embedded"], indirect=True)
+def test_a_costly_ranked_search_gives_the_same_from_a_worker_or_is_killed(home, monkeypatch):
+    write_notes(home, [{"id": n, "text": f"fox{n} hen", "day": n % 2} for n in range(2000)])
+    index, context = open_index(home, RANKED_NOTES), copy_context()
+    query, days = tree.Prefix("text", "fox1"), {"days": Top("day", 5)}
+
+    def answers():
+        return index.search(query, ByScore("weight"), 5), index.aggregate(query, days)
+
+    expected, others = answers(), set(multiprocessing.active_children())
+    monkeypatch.setattr(stoppable_search, "_MOST_COST_IN_PLACE", 0)
+    context.run(countdown.set, lambda: 60)
+    assert context.run(answers) == expected
+
+    workers = set(multiprocessing.active_children()) - others
+    context.run(countdown.set, lambda: 0.3)
+    endless = tree.Or(tuple(tree.Fuzzy("text", f"fox{n}", 2) for n in range(20_000)))
+    with pytest.raises(TimeUpError):
+        context.run(index.count, endless)
+    assert multiprocessing.connection.wait([each.sentinel for each in workers], timeout=10)
+    stoppable_search._workers().close()
 
 
 def test_counts_equal_brute_force_after_rewrites(home, either):

@@ -1,6 +1,7 @@
 """Bounds on the size of a request, and on the time that reading may take."""
 
 import asyncio
+import math
 import threading
 import time
 from contextvars import ContextVar
@@ -12,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gazetteer.core.home import Home
-from gazetteer.core.time_limit import time_is_up
+from gazetteer.core.time_limit import countdown
 from gazetteer.web.error_responses import refusal
 from gazetteer.web.request_context import READING
 
@@ -120,12 +121,19 @@ class TimeLimit:
             return await self.app(scope, receive, send)
         request, connections, refused = Request(scope), _Connections(), threading.Event()
 
+        started, is_answering = time.monotonic(), False
+
+        def seconds_left() -> float:
+            if refused.is_set():
+                return 0
+            if is_answering or not getattr(request.state, "has_time_limit", True):
+                return math.inf
+            return max(started, connections.model_read_at) + self.seconds - time.monotonic()
+
         async def watch() -> None:
-            left = self.seconds
-            while left > 0:
+            while 0 < (left := seconds_left()) < math.inf:
                 await asyncio.sleep(left)
-                left = connections.model_read_at + self.seconds - time.monotonic()
-            if getattr(request.state, "has_time_limit", True):
+            if left <= 0:
                 refused.set()
                 message = (
                     f"This took longer than {self.seconds:g} s. "
@@ -137,15 +145,17 @@ class TimeLimit:
                 await asyncio.sleep(0.2)
 
         async def send_unless_refused(message: Message) -> None:
+            nonlocal is_answering
             if not refused.is_set():
+                is_answering = True
                 watcher.cancel()
                 await send(message)
 
         watcher = asyncio.create_task(watch())
-        token, time_token = _connections.set(connections), time_is_up.set(refused)
+        token, time_token = _connections.set(connections), countdown.set(seconds_left)
         try:
             await self.app(scope, receive, send_unless_refused)
         finally:
             _connections.reset(token)
-            time_is_up.reset(time_token)
+            countdown.reset(time_token)
             watcher.cancel()

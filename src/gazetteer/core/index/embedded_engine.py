@@ -71,9 +71,9 @@ class EmbeddedEngine:
 @explained()
 def _searcher(path: Path, definition: IndexDefinition) -> Searcher:
     if definition.is_ranked:
-        from gazetteer.core.index.tantivy_engine import TantivySearcher
+        from gazetteer.core.index.stoppable_search import StoppableSearcher
 
-        return TantivySearcher(path, definition)
+        return StoppableSearcher(path, definition.all_fields)
     from gazetteer.core.index.columns.column_searcher import ColumnSearcher
 
     return ColumnSearcher(path, definition)

@@ -1,10 +1,12 @@
 """The engine for several machines: one OpenSearch index for each generation, behind an alias."""
 
+import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from gazetteer.core.errors import StorageError
 from gazetteer.core.index.aggregations import Aggregation, Bucket, from_answer, to_request
 from gazetteer.core.index.engine_protocol import ByField, ByScore, Hits
 from gazetteer.core.index.index_definition import FieldKind, IndexDefinition
@@ -214,22 +216,28 @@ class OpenSearchSearcher:
             body["search_after"] = hits[-1]["sort"]
 
     def _ask(self, body: dict[str, Any], *, scored: bool = False) -> Any:
-        check_time()
-        # Without these, a missing shard would lower the counts in silence, and scores would depend
-        # on the shard.
-        path = (
-            "_search?allow_partial_search_results=false"
-            + "&search_type=dfs_query_then_fetch" * scored
-        )
         try:
-            return self._client.call(
-                "POST", f"{self._name}/{path}", body, patience=READ_PATIENCE_SECONDS
-            )
+            return self._search(self._name, body, scored)
         except MissingIndexError:
             # A rebuild has just replaced this generation.
-            return self._client.call(
-                "POST", f"{self._alias}/{path}", body, patience=READ_PATIENCE_SECONDS
-            )
+            return self._search(self._alias, body, scored)
+
+    def _search(self, index: str, body: dict[str, Any], scored: bool) -> Any:
+        # Without this, a missing shard would lower the counts in silence.
+        path = f"{index}/_search?allow_partial_search_results=false"
+        if scored:
+            # Or scores would depend on the shard.
+            path += "&search_type=dfs_query_then_fetch"
+        patience = READ_PATIENCE_SECONDS
+        if seconds_left := check_time():
+            path += f"&cancel_after_time_interval={math.ceil(1000 * seconds_left)}ms"
+            patience = min(patience, seconds_left)
+        try:
+            return self._client.call("POST", path, body, patience=patience)
+        except StorageError:
+            # A cancelled search looks like any other failure.
+            check_time()
+            raise
 
 
 class OpenSearchWriter:

@@ -1,7 +1,7 @@
 """A ranked index, in a folder of Tantivy's."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -21,8 +21,7 @@ from gazetteer.core.index.engine_errors import explained
 from gazetteer.core.index.engine_protocol import ByField, ByScore, Hits
 from gazetteer.core.index.index_definition import FieldKind, IndexDefinition
 from gazetteer.core.index.tantivy_query import Translator
-from gazetteer.core.query.tree import Everything, Node, Not, all_of
-from gazetteer.core.time_limit import check_time
+from gazetteer.core.query.tree import Everything, Node, Not
 
 if TYPE_CHECKING:
     import polars as pl
@@ -46,15 +45,10 @@ def tantivy_writer(folder: Path, definition: IndexDefinition) -> Iterator["Tanti
 
 
 class TantivySearcher:
-    def __init__(self, folder: Path, definition: IndexDefinition) -> None:
+    def __init__(self, folder: Path, fields: Mapping[str, FieldKind]) -> None:
         index = _open(folder)
         self._searcher = index.searcher()
-        self._translator = Translator(index.schema, definition.all_fields)
-
-    def _translate(self, query: Node) -> tantivy.Query:
-        # Tantivy cannot be stopped within a search, so this is the last chance before each.
-        check_time()
-        return self._translator(query)
+        self._translate = Translator(index.schema, fields)
 
     def count(self, query: Node) -> int:
         # The engine would walk every document for these two.
@@ -65,9 +59,6 @@ class TantivySearcher:
         with explained():
             result: Any = self._searcher.search(self._translate(query), 1, order_by_field="id")
         return int(result.count)
-
-    def count_each(self, query: Node, parts: Sequence[Node]) -> list[int]:
-        return [self.count(all_of([query, part])) for part in parts]
 
     def search(
         self,
