@@ -8,6 +8,7 @@ commonest, in a tenth of all articles. The workload fails if a route or a comman
 import shutil
 import statistics
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -34,12 +35,18 @@ _KINDS = {
 }
 #: Their time is the identity provider's.
 _LEFT_OUT = {"GET /sign-in/provider", "GET /sign-in/callback"}
+#: Makes a home at the second path that holds what the first does, and returns its path.
+CopyHome = Callable[[Path, Path], Path]
 
 
 def run(bench: Bench) -> None:
+    tour(bench, shutil.copytree)
+
+
+def tour(bench: Bench, copy_home: CopyHome) -> None:
     large = bench.size(1_000, 10_000)
     sizes = (0, large, 10 * large)
-    columns = [_times(bench, entries) for entries in sizes]
+    columns = [_times(bench, entries, copy_home) for entries in sizes]
     print(
         f"  Milliseconds on the demo, and with {sizes[1]:,} and {sizes[2]:,} entries and ten "
         "articles for each."
@@ -55,14 +62,12 @@ def run(bench: Bench) -> None:
         print("".join(f"{column[name]:9,.0f}" for column in columns) + f"  {name}")
 
 
-def _times(bench: Bench, entries: int) -> dict[str, float]:
+def _times(bench: Bench, entries: int, copy_home: CopyHome) -> dict[str, float]:
     demo, folder = _kept_demo(bench, entries), bench.folder / str(entries)
     with SiteServer() as sites:
         values = props(folder, demo, sites, is_large=entries > 0)
-        times = _time_requests(
-            bench, shutil.copytree(demo / "home", folder / "served"), dict(values)
-        )
-        times |= time_commands(bench, shutil.copytree(demo / "home", folder / "home"), values)
+        times = _time_requests(bench, copy_home(demo / "home", folder / "served"), dict(values))
+        times |= time_commands(bench, copy_home(demo / "home", folder / "home"), values)
     shutil.rmtree(folder)
     return times
 
