@@ -44,8 +44,7 @@ def run(bench: Bench) -> None:
 
 
 def tour(bench: Bench, copy_home: CopyHome) -> None:
-    large = bench.size(1_000, 10_000)
-    sizes = (0, large, 10 * large)
+    sizes = bench.sizes(0, 1_000, 10_000)
     columns = [_times(bench, entries, copy_home) for entries in sizes]
     print(
         f"  Milliseconds on the demo, and with {sizes[1]:,} and {sizes[2]:,} entries and ten "

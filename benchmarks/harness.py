@@ -54,6 +54,11 @@ class Bench:
     def size(self, quick: T, full: T) -> T:
         return full if self.full else quick
 
+    def sizes(self, small: int, quick: int, full: int) -> tuple[int, int, int]:
+        """A small size, a large one, and one ten times larger."""
+        large = self.size(quick, full)
+        return small, large, 10 * large
+
     def report(
         self,
         what: str,

@@ -7,6 +7,7 @@ stand-ins on loopback, so their rows measure Gazetteer and the client, and not t
 import time
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 import psycopg
@@ -29,7 +30,13 @@ _COLUMNS = [(f"c_{number}", "long", None) for number in range(10)]
 
 
 def run(bench: Bench) -> None:
-    tables = bench.size(500, 5000)
+    for tables in bench.sizes(5, 50, 500):
+        folder = bench.folder / str(tables)
+        folder.mkdir()
+        _measure_all(replace(bench, folder=folder), tables)
+
+
+def _measure_all(bench: Bench, tables: int) -> None:
     for kind in (SnowflakeStandIn, BigQueryStandIn, TrinoStandIn):
         with closing(kind()) as server:
             server.declare_many(tables)

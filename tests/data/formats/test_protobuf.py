@@ -9,6 +9,7 @@ from gazetteer.data.formats.format_errors import NotDataError
 from gazetteer.data.formats.protobuf.descriptors import types_in
 from gazetteer.data.formats.protobuf.proto_compiler import compile_definitions
 from gazetteer.data.formats.protobuf.wire import _masked_crc
+from tests.support.records import delimited, tfrecord
 
 DEFINITIONS = {
     "shop/people.proto": """
@@ -57,20 +58,6 @@ def orders(classes):
         "at": {"seconds": 86400},
     }
     return [classes["Order"](id=n, total=n / 4, state=n % 2, **common) for n in range(300)]
-
-
-def delimited(records):
-    assert all(len(record) < 128 for record in records)
-    return b"".join(bytes([len(record)]) + record for record in records)
-
-
-def tfrecord(records):
-    def checked(data):
-        return data + _masked_crc(data).to_bytes(4, "little")
-
-    return b"".join(
-        checked(len(record).to_bytes(8, "little")) + checked(record) for record in records
-    )
 
 
 def serialised(messages):
