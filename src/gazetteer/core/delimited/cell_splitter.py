@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from gazetteer.core.delimited.cell_kinds import is_comment
 from gazetteer.core.delimited.dialect import Dialect
-from gazetteer.core.delimited.table_layout import is_comment
 from gazetteer.core.text.formatting import plural
 
 _CACHE_BYTES = 1 << 17

@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from gazetteer.core.delimited.table_layout import Layout, find_layout, is_comment, kind_of
+from gazetteer.core.delimited.cell_kinds import is_comment, kind_of
+from gazetteer.core.delimited.table_layout import Layout, find_layout
 
 # Where two split a text equally well, the earlier wins: commas are the likeliest to be part of a
 # value.

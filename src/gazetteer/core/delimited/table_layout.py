@@ -1,69 +1,15 @@
-"""Where a table lies in a grid of cells: below titles, under a header or none, above totals and
-notes.
-"""
+"""Where a table begins in a grid of cells: below titles, and under a header or none."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from gazetteer.core.delimited.cell_kinds import Row, clashes_with, filled, is_comment, kind_of
 from gazetteer.core.text.formatting import plural
 
-Row = Sequence[str]
-
-#: What people write in a column of numbers or dates for "no value".
-MISSING = frozenset(
-    spelling
-    for word in (
-        *(
-            "",
-            "-",
-            "--",
-            "–",
-            "—",
-            ".",
-            "..",
-            "...",
-            "?",
-            "\\N",
-            "NA",
-            "N/A",
-            "n.a.",
-            "NaN",
-            "NaT",
-            "<NA>",
-            "null",
-        ),
-        *(
-            "(null)",
-            "none",
-            "nil",
-            "#N/A",
-            "#DIV/0!",
-            "#VALUE!",
-            "#REF!",
-            "#NUM!",
-            "#NAME?",
-            "#NULL!",
-        ),
-        *("(X)", "**", "***", "*****"),
-    )
-    for spelling in (word, word.lower(), word.upper(), word.capitalize())
-)
-_VALUE = re.compile(
-    r"(?P<year>(?:1[6-9]|20)\d\d)"
-    r"|(?P<date>(?:\d{4}-\d\d(?:-\d\d)?|\d{1,4}([-/.])\d\d?\3\d{2,4}|\d\d?[ -][A-Za-z]{3,9}[ "
-    r"-]\d{2,4})(?:[T ]\d.*)?)"
-    r"|(?P<number>[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?\s?[%$€£)-]?)"
-    r"|(?P<other>\d\d?:\d\d.*|[^\s@]+@[^\s@]+\.\w+|https?://\S+|[0-9a-f-]{32,}|(?i:true|false))"
-)
-TOTAL_WORDS = (
-    "(grand )?totals?|sum|summe|gesamt|insgesamt|totale|totaal|suma|razem|итого|合計|合计|합계"
-)
-_TOTAL = re.compile(f"(?i)({TOTAL_WORDS}):?")
 _CODE = re.compile(r"[A-Z][A-Za-z_.]*\d[\w.]*")
-_NOTE = re.compile(r"(?i)[#*©]|```|(sources?|notes?|quelle|fuente)\s?:|\(\d+ rows?\b")
 _COLUMNS_JUDGED = 60
 _ROWS_JUDGED = 8
 _LONGEST_LABEL = 1000
@@ -80,18 +26,6 @@ class Layout:
     #: nothing.
     kinds: list[str]
     problems: list[str] = field(default_factory=list)
-
-
-def filled(row: Row) -> int:
-    return sum(map(bool, map(str.strip, row)))
-
-
-def first_label(header: Row) -> str | None:
-    return next((" ".join(cell.split()) for cell in header if cell.strip()), None)
-
-
-def is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith(("#", "```")) and row[0] not in MISSING
 
 
 def find_layout(rows: Sequence[Row], known_names: Collection[str] = ()) -> Layout:
@@ -118,75 +52,6 @@ def find_layout(rows: Sequence[Row], known_names: Collection[str] = ()) -> Layou
             f"Skipped {plural(skipped, 'row')} of titles or notes above the table."
         )
     return layout
-
-
-def count_footer(
-    tail: Sequence[Row], layout: Layout, head: Sequence[Row], adds_up: Callable[[Row, int], bool]
-) -> tuple[int, list[str]]:
-    """How many of the last rows are totals or notes, and a sentence for each kind.
-
-    `head` has the first data rows.
-
-    `adds_up` says whether a row holds the sums of the table without so many of its last rows.
-    """
-    width = len(layout.labels)
-    end = len(tail)
-    if width < 2:
-        return int(bool(tail) and tail[-1] == ["```"]), []
-    start = end
-    while start and _could_be_note(tail[start - 1], width):
-        start -= 1
-    if (
-        not any("text" in _clashes(row, layout.kinds) for row in tail[start:])
-        or width < 3
-        or not start
-    ):
-        opens_notes = (
-            n for n in range(start, end) if not filled(tail[n]) or _NOTE.match(tail[n][0])
-        )
-        start = next(opens_notes, end) if start else end
-    notes = sum(1 for row in tail[start:] if filled(row))
-    problems = [f"Skipped {plural(notes, 'row')} of notes below the table."] if notes else []
-    is_labelled = start > 1 and _is_labelled_total(tail[start - 1], [*head, *tail[: start - 1]])
-    if is_labelled and adds_up(tail[start - 1], end - start + 1):
-        start -= 1
-        problems.append("Skipped a row of totals below the table.")
-    return end - start, problems
-
-
-def unique_names(labels: Sequence[str]) -> list[str]:
-    """A blank label becomes `column_3`, and a repeated one `name_2`."""
-    given, names = set(labels), dict[str, None]()
-    if len(given) == len(labels) and "" not in given:
-        return list(labels)
-    repeats: Counter[str] = Counter()
-    for place, label in enumerate(labels, 1):
-        name = stem = label or f"column_{place}"
-        while name in names or (name != label and name in given):
-            repeats[stem] += 1
-            name = f"{stem}_{repeats[stem] + 1}"
-        names[name] = None
-    return list(names)
-
-
-def file_columns(
-    rows: Sequence[Row], layout: Layout, kept: Sequence[int], names: list[str]
-) -> list[str | None] | None:
-    """The name of each cell's column, or None where it is left out, unless the header says just
-    that.
-    """
-    by_place = dict(zip(kept, names, strict=True))
-    columns = [by_place.get(place) for place in range(len(layout.labels))]
-    written = names if layout.header is None else list(rows[layout.header])
-    return None if columns == written else columns
-
-
-def kind_of(cell: str) -> str:
-    cell = cell.strip()
-    if cell in MISSING:
-        return ""
-    match = _VALUE.fullmatch(cell) if len(cell) < 300 else None
-    return (match and match.lastgroup) or "text"
 
 
 def _tidy_layout(rows: Sequence[Row]) -> Layout | None:
@@ -227,25 +92,9 @@ def _column_kinds(body: Sequence[Row], width: int) -> list[str]:
     return kinds
 
 
-def _clashes(row: Row, kinds: Sequence[str]) -> list[str]:
-    """For each cell above a column of values: `alike` if it is such a value too, or else its own
-    kind.
-    """
-    pairs = (
-        (kind_of(cell), kind)
-        for cell, kind in zip(row, kinds, strict=False)
-        if kind not in ("", "text")
-    )
-    return [
-        "alike" if own == kind or (own, kind) == ("number", "year") else own
-        for own, kind in pairs
-        if own
-    ]
-
-
 def _header_votes(row: Row, kinds: Sequence[str]) -> int:
     """Above 0 where the row names columns, below 0 where it holds data."""
-    clashes = _clashes(row, kinds)
+    clashes = clashes_with(row, kinds)
     alike, years = clashes.count("alike"), clashes.count("year")
     names = len(clashes) - alike - years
     if not alike:
@@ -407,7 +256,7 @@ def _skip_subheaders(rows: Sequence[Row], layout: Layout) -> None:
     start = layout.first_data
     values = [place for place, kind in enumerate(layout.kinds) if kind not in ("", "text")]
     for row in rows[start : start + 3]:
-        clashes = _clashes(row, layout.kinds)
+        clashes = clashes_with(row, layout.kinds)
         if set(clashes) - {"text"} and row != rows[start - 1]:
             break
         cells = [cell.strip() for cell in row if cell.strip()]
@@ -470,23 +319,3 @@ def _lacks_an_id(row: Row, later: Sequence[Row], values: list[int]) -> bool:
 
 def _all_have_digits(rows: Sequence[Row], place: int) -> bool:
     return all("0" in _shape(row[place]) for row in rows)
-
-
-def _could_be_note(row: Row, width: int) -> bool:
-    if is_comment(row) and len(row) < width:
-        return True
-    cells = [cell for cell in row if cell.strip()]
-    return len(cells) <= max(1, width // 3) and all(kind_of(cell) == "text" for cell in cells)
-
-
-def _is_labelled_total(row: Row, earlier: Sequence[Row]) -> bool:
-    if not any(map(_TOTAL.match, map(str.strip, row))):
-        return False
-    kinds = [kind_of(cell) for cell in row]
-    if kinds.count("text") != 1 or not {"number", "year"} & set(kinds):
-        return False
-    place = kinds.index("text")
-    is_category = any(
-        other[place : place + 1] == row[place : place + 1] and other != row for other in earlier
-    )
-    return _TOTAL.fullmatch(row[place].strip()) is not None and not is_category

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gazetteer.core.compression import Unpacked, compression_of
+from gazetteer.core.delimited.cell_kinds import Row, filled
 from gazetteer.core.delimited.cell_splitter import (
     Splitter,
     columns_of,
@@ -19,13 +20,8 @@ from gazetteer.core.delimited.cell_splitter import (
     without_empty_rows,
 )
 from gazetteer.core.delimited.dialect import examine
-from gazetteer.core.delimited.table_layout import (
-    Row,
-    count_footer,
-    filled,
-    first_label,
-    unique_names,
-)
+from gazetteer.core.delimited.header_names import first_label, unique_names
+from gazetteer.core.delimited.table_footer import count_footer
 from gazetteer.core.delimited.totals import adds_up
 from gazetteer.core.errors import InputError
 from gazetteer.core.text.encodings import Utf8Reader

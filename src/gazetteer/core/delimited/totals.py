@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gazetteer.core.delimited.table_layout import TOTAL_WORDS, Row, kind_of
+from gazetteer.core.delimited.cell_kinds import Row, kind_of
+from gazetteer.core.delimited.table_footer import TOTAL_WORDS
 
 #: Published figures are rounded one by one.
 _ROUNDING = 0.002

@@ -179,7 +179,7 @@ class TableFields:
 
 def _without_markers(column: str, typed: str) -> str:
     """Where numbers or dates are expected, `N/A` and its like mean that there is none."""
-    from gazetteer.core.delimited.table_layout import MISSING
+    from gazetteer.core.delimited.cell_kinds import MISSING
 
     markers = text(sorted(MISSING))
     return (

@@ -43,7 +43,7 @@ def needs_upgrade(revision: str | None) -> bool:
 
 def upgrade(database: "Database") -> None:
     if database.file:
-        _use_write_ahead_log(database.file)
+        _set_file_options(database.file)
     with database.write() as connection:
         run_migrations(connection)
 
@@ -57,7 +57,7 @@ def run_migrations(connection: "Connection", revision: str = "head") -> None:
     command.upgrade(config, revision)
 
 
-def _use_write_ahead_log(file: Path) -> None:
+def _set_file_options(file: Path) -> None:
     # This switch ignores the busy timeout, and two commands may be creating the same home.
     for tries_left in range(100, -1, -1):
         try:

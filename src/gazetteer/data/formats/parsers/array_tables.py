@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gazetteer.core.delimited.table_layout import unique_names
+from gazetteer.core.delimited.header_names import unique_names
 from gazetteer.core.delimited.text_reader import MAX_COLUMNS
 from gazetteer.core.errors import InputError
 from gazetteer.data.formats.byte_source import WINDOWS

@@ -10,7 +10,7 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gazetteer.core.delimited.table_layout import MISSING, Row, kind_of
+from gazetteer.core.delimited.cell_kinds import MISSING, Row, kind_of
 from gazetteer.data.formats.parsers.value_spellings import (
     BOOLEANS,
     DATES,

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from gazetteer.core.delimited.table_layout import unique_names
+from gazetteer.core.delimited.header_names import unique_names
 from gazetteer.core.text.formatting import plural
 from gazetteer.data.formats.byte_source import WINDOWS, ByteSource, spread
 from gazetteer.data.formats.embedded_descriptions import describe_from_metadata

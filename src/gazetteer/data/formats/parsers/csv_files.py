@@ -8,7 +8,8 @@ from itertools import chain, islice
 import pyarrow as pa
 
 from gazetteer.core.delimited import TextTable
-from gazetteer.core.delimited.table_layout import file_columns, filled, kind_of
+from gazetteer.core.delimited.cell_kinds import filled, kind_of
+from gazetteer.core.delimited.header_names import file_columns
 from gazetteer.core.errors import InputError
 from gazetteer.core.text.encodings import Utf8Reader
 from gazetteer.data.formats.byte_source import ByteSource

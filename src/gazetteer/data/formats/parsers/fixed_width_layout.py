@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from gazetteer.core.delimited.table_layout import find_layout, unique_names
+from gazetteer.core.delimited.header_names import unique_names
+from gazetteer.core.delimited.table_layout import find_layout
 from gazetteer.data.formats.built_in.fixed_width_format import RULE
 
 _MOST_TITLES = 5

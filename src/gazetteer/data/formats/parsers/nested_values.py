@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import json as arrow_json
 
-from gazetteer.core.delimited.table_layout import unique_names
+from gazetteer.core.delimited.header_names import unique_names
 from gazetteer.core.delimited.text_reader import MAX_COLUMNS
 from gazetteer.core.errors import InputError
 from gazetteer.data.formats.parsers.column_types import ColumnType, doubts, read_as_text

@@ -10,7 +10,7 @@ import pyarrow as pa
 from rdata.conversion import convert
 from rdata.parser import RObject, RObjectType, parse_data
 
-from gazetteer.core.delimited.table_layout import unique_names
+from gazetteer.core.delimited.header_names import unique_names
 from gazetteer.core.errors import InputError
 from gazetteer.data.formats.byte_source import ByteSource
 from gazetteer.data.formats.embedded_descriptions import METADATA, describe, label_values

@@ -9,16 +9,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gazetteer.core.delimited.cell_kinds import Row, filled
 from gazetteer.core.delimited.cell_splitter import columns_of, without_blanks, without_empty_rows
-from gazetteer.core.delimited.table_layout import (
-    Row,
-    count_footer,
-    file_columns,
-    filled,
-    find_layout,
-    first_label,
-    unique_names,
-)
+from gazetteer.core.delimited.header_names import file_columns, first_label, unique_names
+from gazetteer.core.delimited.table_footer import count_footer
+from gazetteer.core.delimited.table_layout import find_layout
 from gazetteer.core.delimited.text_reader import FOOTER_ROWS, REPEATED_HEADER, kept_columns
 from gazetteer.core.delimited.totals import adds_up
 from gazetteer.data.formats.opened_table import OpenedTable
