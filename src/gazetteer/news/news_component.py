@@ -14,7 +14,7 @@ from gazetteer.news.db_schema import (
     sitemaps,
 )
 from gazetteer.news.index.article_index import ARTICLES
-from gazetteer.news.saved.frozen_files import share_earlier_files
+from gazetteer.news.saved.frozen_files import synchronise_files
 
 
 def _totals(connection: Connection) -> dict[str, int]:
@@ -78,6 +78,6 @@ _JOBS = [
     BackgroundJob("meaning", _read, 20),
     BackgroundJob("digest", _send_digest, 10),
     BackgroundJob("lexicons", _prepare_lexicons, 60),
-    BackgroundJob("frozen files", share_earlier_files, 600),
+    BackgroundJob("frozen files", synchronise_files, 600),
 ]
 COMPONENT = Component(indexes=[ARTICLES], jobs=_JOBS, totals=_totals)

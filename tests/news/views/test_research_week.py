@@ -21,7 +21,8 @@ from gazetteer.news.dates.stamps import day_date, day_number
 from gazetteer.news.digest.changes import make_digest
 from gazetteer.news.digest.digest_schedule import schedule_digest, send_due_digest
 from gazetteer.news.saved.freeze import freeze
-from gazetteer.news.saved.frozen_results import frozen_articles, frozen_trend
+from gazetteer.news.saved.frozen_files import synchronise_files
+from gazetteer.news.saved.frozen_results import frozen_articles, frozen_trend, remove_frozen
 from gazetteer.news.saved.saved_queries import save_query
 from gazetteer.news.search.controls import Search
 from gazetteer.news.search.periods import end_of, fixed_date, start_of
@@ -233,3 +234,7 @@ def test_another_machine_reads_a_frozen_result_with_no_shared_folder(postgres, t
         freeze(one, "kept", "flood", viewer=OWNER)
         assert frozen_trend(two, "kept") == frozen_trend(one, "kept")
         assert frozen_articles(two, "kept").total == 6
+        (stranger := two.path / "frozen" / "of-another-database.parquet").touch()
+        remove_frozen(one, "kept")
+        synchronise_files(two)
+        assert [*one.path.glob("frozen/*"), *two.path.glob("frozen/*")] == [stranger]

@@ -6,11 +6,15 @@ from pathlib import Path
 from sqlalchemy import Connection, exists, insert, select
 
 from gazetteer.core.atomic_files import write_private
+from gazetteer.core.db.database import get_fact, set_fact
 from gazetteer.core.home import Home
 from gazetteer.news.db_schema import frozen_parts, frozen_results
 
 FOLDER = "frozen"
 _PART_BYTES = 1 << 20
+#: The fact that names deleted files. A file that the database merely does not know is never
+#: deleted, since the home may be pointed at the wrong database.
+_DELETED = "deleted frozen files"
 
 
 def share_files(home: Home, connection: Connection) -> None:
@@ -25,10 +29,22 @@ def share_files(home: Home, connection: Connection) -> None:
                 connection.execute(insert(frozen_parts).values(part))
 
 
-def share_earlier_files(home: Home) -> None:
-    """A background job, for results that were frozen before the home moved to a server."""
+def announce_deletion(home: Home, connection: Connection, name: str) -> None:
+    """Has other machines delete their copies. `connection` is a write transaction."""
+    if not home.database.file:
+        set_fact(connection, _DELETED, [*(get_fact(connection, _DELETED) or []), name])
+
+
+def synchronise_files(home: Home) -> None:
+    """A background job: drops what was deleted elsewhere, and shares what was frozen before the
+    home moved to a server.
+    """
     with home.read() as connection:
+        deleted = set(get_fact(connection, _DELETED) or [])
         is_due = bool(_unshared(home, connection))
+    for file in (home.path / FOLDER).glob("*"):
+        if file.name in deleted:
+            file.unlink(missing_ok=True)
     if is_due:
         with home.write() as connection:
             share_files(home, connection)

@@ -18,7 +18,7 @@ from gazetteer.news.labels.unique_names import named_by
 from gazetteer.news.narratives.narrative_report import FrozenNarrative
 from gazetteer.news.results.view_declaration import find_view
 from gazetteer.news.results.view_result import Sheet, ViewResult, check_page
-from gazetteer.news.saved.frozen_files import FOLDER, local_file
+from gazetteer.news.saved.frozen_files import FOLDER, announce_deletion, local_file
 from gazetteer.news.saved.methods_paragraph import methods_paragraph
 from gazetteer.news.saved.outlet_pins import as_typed, unpinned
 from gazetteer.news.search.controls import Search
@@ -116,6 +116,7 @@ def remove_frozen(home: Home, frozen: int | str) -> FrozenResult:
     found = find_frozen(home, frozen)
     with home.write() as connection:
         connection.execute(delete(frozen_results).where(frozen_results.c.id == found.id))
+        announce_deletion(home, connection, found.file)
     (home.path / FOLDER / found.file).unlink(missing_ok=True)
     call_hook("news_changed", home)
     return found
