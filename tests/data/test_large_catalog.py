@@ -52,7 +52,7 @@ def large(request, tmp_path_factory):
             for name, definition in TEAMS.items():
                 put_team(connection, TeamDefinition(name=name, **definition), OWNER)
             put_rule(connection, "area6", Annotation(team="by rule"), OWNER.name)
-            if url:
+            if not home.database.file:
                 connection.exec_driver_sql("ANALYZE")
         search_datasets(home, viewer=OWNER)
         home.catches_up_on_read = False

@@ -46,6 +46,8 @@ class OpenSearch:
             f"path.data: {folder}/data\npath.logs: {folder}/logs\n"
             "cluster.routing.allocation.disk.threshold_enabled: false\n"
             "indices.requests.cache.size: 0%\n"
+            # With GAZETTEER_TEST_BACKENDS, every test leaves its indexes here.
+            "cluster.max_shards_per_node: 10000\n"
         )
         if UNPRIVILEGED:
             for path in (config, *config.rglob("*")):
