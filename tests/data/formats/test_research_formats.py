@@ -64,6 +64,15 @@ def test_each_data_frame_of_a_workspace_is_a_table(tmp_path):
     assert (found.column("kind"), found.column("n")) == (["b", None, "a"], [1, None, 3])
 
 
+@pytest.mark.parametrize("encoding", ["xdr", "ascii"])
+def test_r_texts_keep_their_own_lengths(tmp_path, encoding):
+    # At the width of the longest, these would take 2 GB.
+    texts = ["é" * 500_000, None, "", *map(str, range(1000))]
+    frame = pd.DataFrame({"text": texts}, dtype=object)
+    rdata.write_rds(tmp_path / "a.rds", frame, file_format=encoding)
+    assert read(tmp_path / "a.rds").column("text") == texts
+
+
 @pytest.mark.parametrize("kind", ["NETCDF4", "NETCDF3_CLASSIC"])
 def test_a_grid_is_described_and_a_series_is_read(tmp_path, kind):
     with netCDF4.Dataset(tmp_path / "a.nc", "w", format=kind) as file:

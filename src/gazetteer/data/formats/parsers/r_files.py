@@ -2,13 +2,12 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from rdata.conversion import convert
-from rdata.parser import RObject, RObjectType, parse_data
+from rdata.conversion import convert_char
+from rdata.parser import RObject, RObjectType
 
 from gazetteer.core.delimited.header_names import unique_names
 from gazetteer.core.errors import InputError
@@ -17,6 +16,7 @@ from gazetteer.data.formats.embedded_descriptions import METADATA, describe, lab
 from gazetteer.data.formats.format_errors import ContainerError, NotDataError, blaming_the_file
 from gazetteer.data.formats.opened_table import OpenedTable
 from gazetteer.data.formats.parsers.array_tables import StoredArray, array_table
+from gazetteer.data.formats.parsers.r_serialisation import parse_r
 
 _MAX_BYTES = 256 << 20
 _MAX_DEPTH = 3
@@ -27,7 +27,7 @@ def open_r(source: ByteSource) -> OpenedTable:
     content = source.content(_MAX_BYTES, "an R file")
     is_workspace = content.startswith(b"RD")
     with blaming_the_file("R file"), warnings.catch_warnings(action="ignore"):
-        parsed = parse_data(content, extension=".rda" if is_workspace else ".rds")
+        parsed = parse_r(content)
         objects = _Objects(parsed.extra.encoding or "utf-8")
         found = dict(objects.inside(parsed.object, ()))
         table = _chosen(objects, found, source.target.part)
@@ -142,9 +142,11 @@ class _Objects:
         return pa.array(vector.value, from_pandas=True)
 
     def _texts(self, vector: RObject) -> list[str | None]:
-        bare = replace(vector, attributes=None)
-        texts = convert(bare, default_encoding=self._encoding).tolist()
-        return [text.decode(errors="replace") if type(text) is bytes else text for text in texts]
+        # Converted as a whole, every text would take the room of the longest.
+        texts = (convert_char(each, default_encoding=self._encoding) for each in vector.value)
+        return [
+            text.decode(errors="replace") if isinstance(text, bytes) else text for text in texts
+        ]
 
     def _attribute(self, value: RObject, name: str) -> list[Any]:
         for key, found in self._pairs(value.attributes):
