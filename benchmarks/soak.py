@@ -203,7 +203,7 @@ def _check_indexes(soak: Soak, home: Home, client: httpx.Client) -> int:
         )
         with home.read() as connection:
             assert lag(connection, index.name)[0] == 0
-            assert held == sorted(index.documents(connection, index.key.is_not(None))["id"]), (
+            assert held == sorted(index.documents(connection, index.key().is_not(None))["id"]), (
                 index.name
             )
         documents += len(held)
