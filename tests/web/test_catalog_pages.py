@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from gazetteer.data.scan import scheduled_scans
@@ -47,6 +49,13 @@ def test_the_api(lake, client):
     assert client.delete(f"/api/data/cluster-rules/{merged['rule']['id']}").json()["total"] == 2
     assert client.delete(f"/api/data/sources/{source['id']}").status_code == 200
     assert client.get("/api/data/datasets").json()["total"] == 0
+
+
+def test_a_count_of_one_is_in_the_singular(lake, client):
+    lake.write(*days(1, 3, "sales/2024-01-{:02}.csv"))
+    text = client.get(f"/data/sources/{lake.scan().sources[0].id}").text
+    figures = re.findall(r"<strong>(\d+)</strong><span>(.*?)</span>", text)
+    assert figures == [("1", "dataset"), ("3", "files")]
 
 
 @pytest.mark.browser
