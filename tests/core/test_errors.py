@@ -6,6 +6,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from gazetteer.core.errors import MissingExtraError, require
 
@@ -23,7 +24,10 @@ def advice(extra):
 @pytest.mark.parametrize("extra", sorted(EXTRAS.keys() - {"all"}))
 def test_a_missing_extra_names_its_packages_and_this_python(extra, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: name == "pip")
-    assert advice(extra) == [sys.executable, "-m", "pip", "install", *sorted(EXTRAS[extra])]
+    command = advice(extra)
+    assert command[:4] == [sys.executable, "-m", "pip", "install"]
+    # A package's metadata puts the bounds of a version in an order of its own.
+    assert list(map(Requirement, command[4:])) == list(map(Requirement, sorted(EXTRAS[extra])))
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     assert advice(extra)[:5] == ["uv", "pip", "install", "--python", sys.executable]
 
