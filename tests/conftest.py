@@ -11,6 +11,7 @@ from tests.support.backends import settings_for  # noqa: E402
 pytest_plugins = [
     "tests.support.services",
     "tests.support.backends",
+    "tests.support.new_homes",
     "tests.support.commands",
     "tests.support.scanning",
     "tests.support.browser",
@@ -55,8 +56,8 @@ def _chosen_backends(request, _no_settings_from_outside):
 
 
 @pytest.fixture
-def home(tmp_path):
-    with Home(tmp_path / "home", workers=1) as opened:
+def home(new_home_path):
+    with Home(new_home_path, workers=1) as opened:
         yield opened
 
 

@@ -12,5 +12,7 @@ def home(request, tmp_path):
     """
     wanted = getattr(request.module, "SERVERS", ["postgres"]) if request.param == "servers" else []
     options = settings_for(**{name: request.getfixturevalue(name) for name in wanted})
-    with Home(tmp_path / "home", workers=2, **options) as opened:
+    is_on_sqlite = "database_url" not in options
+    path = request.getfixturevalue("new_home_path") if is_on_sqlite else tmp_path / "home"
+    with Home(path, workers=2, **options) as opened:
         yield opened

@@ -26,9 +26,9 @@ from tests.core.random_queries import matches, random_query, random_word
 
 
 @pytest.fixture
-def home(tmp_path):
+def home(new_home_path):
     """The index is the same beside either database."""
-    with Home(tmp_path / "home", workers=1) as opened:
+    with Home(new_home_path, workers=1) as opened:
         yield opened
 
 

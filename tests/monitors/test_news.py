@@ -30,8 +30,8 @@ from gazetteer.news.views.coverage import coverage
 
 
 @pytest.fixture
-def home(tmp_path):
-    with Home(tmp_path / "home", workers=1, delay=0) as opened:
+def home(new_home_path):
+    with Home(new_home_path, workers=1, delay=0) as opened:
         yield opened
 
 

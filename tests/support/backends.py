@@ -114,6 +114,10 @@ class Dask:
         environment = os.environ | {
             "PYTHONPATH": str(Path(__file__).parents[2]),
             "TMPDIR": str(self.folder),
+            # An idle cluster would otherwise watch itself, at the cost of every later test.
+            "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+            "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "500ms",
+            "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "5s",
         }
         with (self.folder / "output").open("a") as log:
             command = [sys.executable, "-m", "dask", role, *loopback, *arguments]

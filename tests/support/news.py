@@ -37,7 +37,7 @@ def workers(tmp_path_factory):
 
 
 @pytest.fixture
-def crawl_home(tmp_path, workers, monkeypatch):
+def crawl_home(new_home_path, workers, monkeypatch):
     """Opens this test's home with the settings given.
 
     All share one worker, which takes a second to start.
@@ -45,7 +45,7 @@ def crawl_home(tmp_path, workers, monkeypatch):
     opened = []
 
     def open_home(**settings):
-        opened.append(Home(tmp_path / "home", **{"delay": 0} | settings))
+        opened.append(Home(new_home_path, **{"delay": 0} | settings))
         monkeypatch.setattr(opened[-1], "executor", lambda: workers)
         return opened[-1]
 

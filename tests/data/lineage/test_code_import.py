@@ -37,9 +37,9 @@ EDGE = "repo/data/day_{date}.csv > repo/data/out.csv"
 
 
 @pytest.fixture
-def home(tmp_path):
+def home(tmp_path, new_home_path):
     write_files(tmp_path / "repo", REPOSITORY)
-    with Home(tmp_path / "home", workers=1) as opened:
+    with Home(new_home_path, workers=1) as opened:
         yield opened
 
 
