@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -7,6 +8,9 @@ from gazetteer.core.home import DATABASE_FILE, Home, home_path
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.backends import settings_for  # noqa: E402
+
+# As the command line and the workers do. A test process holds every library's objects.
+gc.set_threshold(50_000)
 
 pytest_plugins = [
     "tests.support.services",
