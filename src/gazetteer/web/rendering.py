@@ -40,6 +40,7 @@ templates = Environment(
 )
 templates.filters |= {
     "number": formatting.number,
+    "noun": formatting.noun,
     "plural": formatting.plural,
     "percent": formatting.percent,
     "size": formatting.size,

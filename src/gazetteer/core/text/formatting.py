@@ -28,8 +28,12 @@ def number(value: float | None) -> str:
     )
 
 
+def noun(count: int, one: str, many: str | None = None) -> str:
+    return one if count == 1 else many or one + "s"
+
+
 def plural(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+    return f"{count:,} {noun(count, one, many)}"
 
 
 def percent(share: float | None) -> str:
