@@ -55,7 +55,7 @@ def test_earlier_imports_can_be_undone_together(old):
 
 
 def test_a_feed_s_next_reading_replaces_what_was_misread(old, tmp_path):
-    assert "Rząd" not in old.articles("")["title"]
+    assert old.trend("rząd").total == 0
     with Home(tmp_path / "home") as home:
         with home.write() as connection:
             feed = connection.execute(select(sitemaps).where(sitemaps.c.digest == MISREAD)).one()
