@@ -69,6 +69,13 @@ def test_copies_and_tiny_files_and_a_file_of_tables_counts_once(home, lake):
     assert [(one.files, one.mean_size) for one in report.tiny_files.clusters] == [(60, 4)]
 
 
+def test_the_page_counts_each_compared_table_of_one_file(lake, client):
+    with closing(sqlite3.connect(lake.folder / "shop.sqlite")) as database:
+        database.executescript("CREATE TABLE a AS SELECT 1 x; CREATE TABLE b AS SELECT 2 y;")
+    lake.scan()
+    assert "can be compared: 2 files and tables." in client.get("/data/usage").text
+
+
 def test_only_a_log_that_covers_the_period_can_call_something_unused(home, lake, cli):
     def log(name, *reads):
         lines = ["time,job,user,operation,path"]
